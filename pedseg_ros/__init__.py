@@ -1,0 +1,28 @@
+"""Pedestrian masks, ids and 3D positions from a stereo or single camera."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pedseg_ros.errors import PedsegError
+    from pedseg_ros.geometry.camera import Camera
+    from pedseg_ros.pipeline import Pipeline
+    from pedseg_ros.records import Person
+    from pedseg_ros.settings import Settings
+
+__all__ = ["Camera", "PedsegError", "Person", "Pipeline", "Settings"]
+
+# Imported on first use, so that `pedseg --help` does not wait for NumPy and Numba.
+_HOMES = {
+    "Camera": "geometry.camera",
+    "PedsegError": "errors",
+    "Person": "records",
+    "Pipeline": "pipeline",
+    "Settings": "settings",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

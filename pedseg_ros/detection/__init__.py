@@ -1,0 +1,1 @@
+"""The Hough forest that finds people, and the network that verifies them."""

@@ -1,0 +1,5 @@
+"""The error that users are meant to read."""
+
+
+class PedsegError(ValueError):
+    """Bad input, settings or model files. The message is one line that names the cause."""

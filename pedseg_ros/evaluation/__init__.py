@@ -1,0 +1,1 @@
+"""Accuracy figures, ablations, benchmarks and the rendered street."""

@@ -1,0 +1,1 @@
+"""The camera model, the ground plane and the window round a person."""

@@ -1,0 +1,1 @@
+"""Recordings and calibration in, results and drawings out. Needs no ROS."""

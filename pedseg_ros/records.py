@@ -1,0 +1,109 @@
+"""What the stages hand to each other.
+
+Everything in a record is exactly representable in float32, or is rounded to it by the stage that
+makes it, so that the nodes and the library give the same people.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pedseg_ros.geometry.camera import Camera
+from pedseg_ros.geometry.plane import GroundPlane
+from pedseg_ros.geometry.window import Box, Patch
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One moment, rectified and at working resolution.
+
+    `stamp` is in seconds and `image` is BGR uint8. `disparity` is float32 of the same size, NaN
+    where unknown, such that depth is `camera.fx * camera.baseline / disparity`. `pose` (4x4)
+    takes points from the optical frame to the odometry frame.
+    """
+
+    stamp: float
+    image: np.ndarray
+    camera: Camera | None = None
+    disparity: np.ndarray | None = None
+    plane: GroundPlane | None = None
+    pose: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A possible person. A `score` (0 to 1) of 0.5 is as likely a person as not.
+
+    `figure` is the normalised figure map; the ground map is one minus it.
+    """
+
+    box: Box
+    score: float
+    figure: Patch | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """A person's visible pixels: a boolean array whose corner is at (`left`, `top`)."""
+
+    left: int
+    top: int
+    pixels: np.ndarray
+
+    @property
+    def region(self) -> tuple[slice, slice]:
+        """The rows and columns of the image that `pixels` covers."""
+        rows, columns = self.pixels.shape
+        return slice(self.top, self.top + rows), slice(self.left, self.left + columns)
+
+    def full(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The mask as a boolean image of `shape`."""
+        image = np.zeros(shape[:2], bool)
+        image[self.region] = self.pixels
+        return image
+
+
+@dataclass(frozen=True)
+class Person:
+    """A tracked person. Whatever is unknown is NaN.
+
+    `x y z` are the feet (m) and `vx vy vz` the velocity over the ground (m/s), in the left
+    camera's optical frame. The box (px) includes hidden parts. A `coasting` person is predicted
+    rather than seen. `mask` is None when no pixel is visible.
+    """
+
+    id: int
+    coasting: bool
+    box_left: float
+    box_top: float
+    box_width: float
+    box_height: float
+    score: float
+    x: float = math.nan
+    y: float = math.nan
+    z: float = math.nan
+    vx: float = math.nan
+    vy: float = math.nan
+    vz: float = math.nan
+    position_sigma: float = math.nan
+    velocity_sigma: float = math.nan
+    height: float = math.nan
+    mask: Mask | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def box(self) -> Box:
+        return Box(self.box_left, self.box_top, self.box_width, self.box_height)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A person before refinement. The tracker lists them nearest first.
+
+    `level_set` is the smoothed Heaviside of the contour's embedding, so the person is where it
+    exceeds 0.5; it is None for someone wholly hidden. `figure` is this frame's detector map.
+    """
+
+    person: Person
+    level_set: Patch | None = None
+    figure: Patch | None = None

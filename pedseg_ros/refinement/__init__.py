@@ -1,0 +1,1 @@
+"""Mask refinement with a CRF and statistical shape models."""

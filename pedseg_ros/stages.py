@@ -1,0 +1,46 @@
+"""Builds each stage from the settings and the model files.
+
+A stage is imported only when it is built, so that a node loads no other stage's libraries.
+"""
+
+from typing import TYPE_CHECKING
+
+from pedseg_ros.model_files import load_model
+from pedseg_ros.settings import Settings
+from pedseg_ros.workers import Workers
+
+if TYPE_CHECKING:
+    from pedseg_ros.detection.detector import Detector
+    from pedseg_ros.refinement.refiner import Refiner
+    from pedseg_ros.stereo.stage import DepthStage
+    from pedseg_ros.tracking.tracker import Tracker
+
+
+def make_depth_stage(settings: Settings, workers: Workers) -> "DepthStage":
+    from pedseg_ros.stereo.stage import DepthStage
+
+    return DepthStage(settings.stereo, settings.ground, workers)
+
+
+def make_detector(settings: Settings, workers: Workers) -> "Detector":
+    from pedseg_ros.detection.detector import Detector
+    from pedseg_ros.detection.forest import Forest
+    from pedseg_ros.detection.verifier import Network
+
+    folder = settings.runtime.models
+    network = load_model(folder, "verifier", Network) if settings.detector.verify else None
+    return Detector(settings.detector, load_model(folder, "forest", Forest), network, workers)
+
+
+def make_tracker(settings: Settings, workers: Workers) -> "Tracker":
+    from pedseg_ros.tracking.tracker import Tracker
+
+    return Tracker(settings.tracker, workers)
+
+
+def make_refiner(settings: Settings, workers: Workers) -> "Refiner":
+    from pedseg_ros.refinement.model import RefinerModel
+    from pedseg_ros.refinement.refiner import Refiner
+
+    model = load_model(settings.runtime.models, "refiner", RefinerModel)
+    return Refiner(settings.refiner, model, workers)

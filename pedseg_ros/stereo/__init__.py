@@ -1,0 +1,1 @@
+"""Semi-global matching, and the ground plane that follows from it."""

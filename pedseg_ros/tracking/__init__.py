@@ -1,0 +1,1 @@
+"""Level-set tracking, association and 3D motion."""
