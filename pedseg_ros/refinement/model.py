@@ -1,0 +1,93 @@
+"""What the refiner has learnt."""
+
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pedseg_ros.geometry.window import GRID
+from pedseg_ros.refinement.chamfer import exemplar_cells
+from pedseg_ros.refinement.features import FEATURES, TEXTONS
+from pedseg_ros.refinement.filters import RESPONSES
+from pedseg_ros.refinement.shapes import LANDMARKS, MODES
+from pedseg_ros.refinement.trees import SPLITS
+
+
+class Weights(NamedTuple):
+    """The CRF's weights: five unary terms, a constant in favour of the person, two Potts terms."""
+
+    trees: float
+    shape: float
+    colour: float
+    disparity: float
+    figure: float
+    bias: float
+    colour_edges: float
+    contour_edges: float
+
+
+class Guide(IntEnum):
+    """What kind of figure map a person comes with. Each kind has its own weights."""
+
+    NONE = 0
+    SOFT = 1
+    SHARP = 2
+
+
+@dataclass(frozen=True, eq=False)
+class RefinerModel:
+    """The trees with their textons, the shape exemplars and models, and the CRF's weights.
+
+    `silhouette` is the mean mask. Exemplar i has the log box aspect `aspects[i]` and belongs to the
+    shape model `poses[i]`, given by `means`, `modes` and `spreads`. `weights` has a row of
+    `Weights` for each `Guide`.
+    """
+
+    textons: np.ndarray
+    silhouette: np.ndarray
+    tested: np.ndarray
+    thresholds: np.ndarray
+    leaves: np.ndarray
+    exemplars: np.ndarray
+    aspects: np.ndarray
+    poses: np.ndarray
+    means: np.ndarray
+    modes: np.ndarray
+    spreads: np.ndarray
+    weights: np.ndarray
+
+    def __post_init__(self) -> None:
+        """Check everything that the kernels rely on, since they do not check indices."""
+        trees, exemplars, poses = len(self.leaves), len(self.exemplars), len(self.means)
+        shapes = {
+            "textons": (TEXTONS, RESPONSES),
+            "silhouette": GRID,
+            "tested": (trees, SPLITS),
+            "thresholds": (trees, SPLITS),
+            "leaves": (trees, SPLITS + 1),
+            "exemplars": (exemplars, LANDMARKS, 2),
+            "aspects": (exemplars,),
+            "poses": (exemplars,),
+            "means": (poses, LANDMARKS, 2),
+            "modes": (poses, MODES, LANDMARKS, 2),
+            "spreads": (poses, MODES),
+            "weights": (len(Guide), len(Weights._fields)),
+        }
+        indices = {"tested": FEATURES, "poses": poses}
+        for name in (entry.name for entry in fields(self)):
+            array = getattr(self, name)
+            if array.shape != shapes[name] or not array.size or not np.isfinite(array).all():
+                raise ValueError(f"{name} must hold {shapes[name]} finite numbers")
+            if name in indices and not 0 <= array.min() <= array.max() < indices[name]:
+                raise ValueError(f"{name} must be below {indices[name]}")
+            kind = np.uint8 if name in indices else np.float32
+            object.__setattr__(self, name, np.ascontiguousarray(array, kind))
+        if self.weights[:, -2:].min() < 0:
+            raise ValueError("the Potts terms' weights must not be negative")
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """The exemplars as `best_exemplar` reads them."""
+        return exemplar_cells(self.exemplars)

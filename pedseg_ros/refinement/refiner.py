@@ -1,0 +1,107 @@
+"""The refinement stage: a mask at image resolution for each track or box."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pedseg_ros.geometry.window import Box, Patch
+from pedseg_ros.records import Detection, Frame, Mask, Person, Track
+from pedseg_ros.refinement.crf import alternate, gather
+from pedseg_ros.refinement.model import RefinerModel, Weights
+from pedseg_ros.refinement.outlines import Claim, enlarge, share_out, soften
+from pedseg_ros.refinement.settings import RefinerSettings
+from pedseg_ros.workers import Workers
+
+NEARER_HEAD_START = 0.1
+"""Between given boxes, how much surer the one whose feet are higher must be to win a pixel."""
+SMALLEST_SIDE = 1e-3
+
+
+class Refiner:
+    """Segments people with Flohr and Gavrila's CRF and shape models.
+
+    It has no memory of its own: a track's level set carries its shape from frame to frame.
+    """
+
+    def __init__(self, settings: RefinerSettings, model: RefinerModel, workers: Workers) -> None:
+        self.settings = settings
+        self._model = model
+        self._workers = workers
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel, whatever the settings."""
+        frame = Frame(0.0, np.zeros((96, 48, 3), np.uint8))
+        evidence = gather(frame, Box(8, 8, 32, 80), self._model)
+        alternate(evidence, self._model, Weights(*[1.0] * len(Weights._fields)), 1)
+
+    def reset(self) -> None:
+        """There is nothing to forget."""
+
+    def update(self, frame: Frame, tracks: Sequence[Track]) -> list[Person]:
+        """The people of `tracks`, which come nearest first, with masks. The nearer wins a pixel."""
+        settings = self.settings
+        visible = [
+            (index, t.level_set) for index, t in enumerate(tracks) if t.level_set is not None
+        ]
+
+        def claim(rank: int) -> Claim:
+            index, level_set = visible[rank]
+            if rank >= settings.max_people or not settings.video_rounds:
+                return enlarge(level_set, level_set.window, frame.image.shape)
+            window, figure = level_set.window, tracks[index].figure or level_set
+            return self._refine(frame, window, window, figure, level_set, settings.video_rounds)
+
+        masks = share_out(self._workers.map(claim, range(len(visible))), head_start=1.0)
+        found = {i: mask for (i, _), mask in zip(visible, masks, strict=True) if mask.pixels.any()}
+        return [replace(track.person, mask=found.get(i)) for i, track in enumerate(tracks)]
+
+    def segment(
+        self, frame: Frame, detections: Sequence[Detection], exact_boxes: bool = False
+    ) -> list[Mask]:
+        """A mask, possibly empty, for each detection in a still. No two overlap.
+
+        With `exact_boxes` each mask stays within its box and a shared pixel goes to the surer
+        person. Otherwise it goes to the higher score.
+        """
+        rounds = self.settings.rounds
+
+        def claim(index: int) -> Claim:
+            box, figure = detections[index].box, detections[index].figure
+            window = Box(*box[:2], *(max(side, SMALLEST_SIDE) for side in box[2:])).window()
+            limit = box if exact_boxes else window
+            if figure is not None and self.settings.figure and not rounds:
+                return enlarge(figure, limit, frame.image.shape)
+            return self._refine(frame, window, limit, figure, None, rounds)
+
+        ranks = [-d.box.bottom if exact_boxes else -d.score for d in detections]
+        order = sorted(range(len(detections)), key=ranks.__getitem__)
+        masks = share_out(
+            self._workers.map(claim, order), NEARER_HEAD_START if exact_boxes else 1.0
+        )
+        return [masks[place] for place in np.argsort(order)]
+
+    def _refine(
+        self,
+        frame: Frame,
+        window: Box,
+        limit: Box,
+        figure: Patch | None,
+        start: Patch | None,
+        rounds: int,
+    ) -> Claim:
+        settings, model = self.settings, self._model
+        evidence = gather(
+            frame,
+            window,
+            model,
+            figure if settings.figure else None,
+            start,
+            limit=limit,
+            use_trees=settings.trees and rounds > 0,
+            use_disparity=settings.disparity,
+        )
+        fitted = zip(Weights._fields, model.weights[evidence.guide].tolist(), strict=True)
+        weights = Weights(*(weight * getattr(settings, name, True) for name, weight in fitted))
+        patch = Patch(evidence.window, soften(*alternate(evidence, model, weights, rounds)))
+        return enlarge(patch, limit, frame.image.shape)
