@@ -1,0 +1,57 @@
+"""The ground-plane gate: can this box be someone on the ground?"""
+
+import math
+
+from pedseg_ros.geometry.camera import Camera
+from pedseg_ros.geometry.plane import GroundPlane
+from pedseg_ros.geometry.window import Box
+
+SHORTEST, TALLEST = 0.65, 2.5
+"""Heights (m) that pass: a toddler and a tall cyclist, with room for a loose box."""
+STEP = 0.35
+"""How far (m) feet may be off the plane at any distance: a kerb, and the plane's own error."""
+SLIMMEST = 3.5
+"""Height over width of the whole of someone whose legs may be hidden."""
+
+
+def cut_edges(box: Box, shape: tuple[int, ...]) -> tuple[bool, bool, bool, bool]:
+    """Whether the image, of `shape`, may cut the person off at the left, top, right and bottom."""
+    margin = 1.5 + 0.015 * box.height
+    return (
+        box.left < margin,
+        box.top < margin,
+        box.right > shape[1] - margin,
+        box.bottom > shape[0] - margin,
+    )
+
+
+def can_stand(
+    box: Box, shape: tuple[int, ...], camera: Camera, plane: GroundPlane, slope: float,
+    depths: tuple[float, float] = (0.0, math.inf),
+) -> bool:  # fmt: skip
+    """Whether some depth within `depths` (m) makes `box` a person of possible size on the ground.
+
+    The ground may leave the plane by `STEP`, and by `slope` for each metre of depth. The box may
+    show only the upper body, or a person lying down.
+    """
+    left, top, right, bottom = cut_edges(box, shape)
+    x = box.centre[0] - 0.5
+    head, feet = (camera.rays([(x, box.top), (x, box.bottom)]) @ plane.normal).tolist()
+    seen = box.height / camera.fy
+    whole = max(seen, SLIMMEST * box.width / camera.fx)
+    # Each row (a, b) demands a * depth <= b.
+    demands = [(seen, TALLEST), (-feet - slope, plane.height + STEP)]  # not too tall, not buried
+    demands.append((head - slope, TALLEST + STEP - plane.height))  # the head is not too high
+    if not (left or top or right or bottom):
+        demands.append((-whole, -SHORTEST))
+    if not (left or right or bottom):
+        demands.append((min(head - whole, feet) - slope, STEP - plane.height))  # not floating
+    nearest, farthest = depths
+    for a, b in demands:
+        if a > 0:
+            farthest = min(farthest, b / a)
+        elif a < 0:
+            nearest = max(nearest, b / a)
+        elif b < 0:
+            return False
+    return nearest <= farthest

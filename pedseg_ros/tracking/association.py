@@ -1,0 +1,92 @@
+"""Which detection is whom: an optimal assignment on motion, depth, mask overlap and appearance.
+
+Every term is in log odds of "this detection is that person" against "it is someone new".
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from pedseg_ros.records import Frame
+from pedseg_ros.tracking.sampling import Thumbnails
+from pedseg_ros.tracking.settings import TrackerSettings
+from pedseg_ros.tracking.sightings import Sightings
+from pedseg_ros.tracking.target import Target
+
+_TAILS = np.array([8.0, 3.0, 4.0, 3.0])
+"""Degrees of freedom of the errors in middle, width, top and bottom. Fewer forgive more."""
+_SPREAD = np.array([2.0, 0.15, 0.2, 0.3])
+"""How widely those lie, in heights, among the other people in view."""
+_UNCONFIRMED, _PER_SECOND_LOST = -2.5, -0.7
+_SCORE = 1.0
+_LIKENESS, _STRANGER_LIKENESS = 15.0, 0.75
+_OVERLAP, _STRANGER_OVERLAP = 3.0, 0.35
+_RECALL_BONUS, _RECALL_LIKENESS = 3.0, 0.8
+_FRESH = 0.35
+"""A mask says nothing of where the limbs are after this long (s)."""
+
+
+def odds(
+    frame: Frame, targets: Sequence[Target], seen: Sightings, settings: TrackerSettings
+) -> np.ndarray:
+    """The log odds (targets, detections) of each pairing."""
+    if not targets or not seen.detections:
+        return np.zeros((len(targets), len(seen.detections)))
+    unseen = np.array([target.unseen for target in targets])[:, None]
+    unconfirmed = np.array([target.id is None for target in targets])[:, None]
+    total = _motion(targets, seen) + _SCORE * np.log(2 * seen.scores)
+    total += _UNCONFIRMED * unconfirmed + _PER_SECOND_LOST * unseen
+    if settings.identify:
+        clear = 1 - 0.7 * seen.cover
+        total += clear * np.clip(_LIKENESS * (likeness(targets, seen) - _STRANGER_LIKENESS), -5, 3)
+        total += _depth(frame, targets, seen)
+        wanted = (total > -2) & (unseen < _FRESH)
+        shapes = Thumbnails([target.shape() for target in targets])
+        overlaps = shapes.overlaps(seen.thumbnails, wanted)
+        total += wanted * _OVERLAP * np.maximum(overlaps - _STRANGER_OVERLAP, 0)
+    return total
+
+
+def likeness(targets: Sequence[Target], seen: Sightings) -> np.ndarray:
+    """The Bhattacharyya coefficients (targets, detections) of their colours."""
+    return np.einsum("ik,jk->ij", [target.signature for target in targets], seen.signatures)
+
+
+def assign(odds: np.ndarray) -> dict[int, int]:
+    """The column for each row that has one, such that the summed positive `odds` are greatest."""
+    rows, columns = linear_sum_assignment(np.maximum(odds, 0), maximize=True)
+    pairs = zip(rows.tolist(), columns.tolist(), strict=True)
+    return {row: column for row, column in pairs if odds[row, column] > 0}
+
+
+def recall(odds: np.ndarray, likeness: np.ndarray) -> dict[int, int]:
+    """Like `assign`, for the lost and newcomers who look alike: they may have strayed further."""
+    return assign(np.where(likeness > _RECALL_LIKENESS, odds + _RECALL_BONUS, 0))
+
+
+def _surprise(squared: np.ndarray, tails: np.ndarray | float) -> np.ndarray:
+    """The negative log likelihood of Student's t for squared errors in standard deviations."""
+    return (tails + 1) / 2 * np.log1p(squared / tails)
+
+
+def _motion(targets: Sequence[Target], seen: Sightings) -> np.ndarray:
+    expected = np.array([target.motion.filter.mean[:4] for target in targets])[:, None]
+    variance = np.array([target.motion.filter.covariance.diagonal()[:4] for target in targets])
+    variance = variance[:, None] + seen.errors**2
+    surprise = _surprise((seen.edges - expected) ** 2 / variance, _TAILS)
+    sharpness = np.log((_SPREAD * seen.boxes[:, 3:]) ** 2 / variance) / 2
+    return np.sum(sharpness - surprise, axis=2)
+
+
+def _depth(frame: Frame, targets: Sequence[Target], seen: Sightings) -> np.ndarray | float:
+    if frame.disparity is None or frame.camera is None:
+        return 0.0
+    states = [(t.depth(frame), t.ground.depth_variance if t.ground else np.nan) for t in targets]
+    depth, variance = np.array(states).T[:, :, None]
+    depth = np.maximum(depth, 0.1)
+    expected = frame.camera.fx * frame.camera.baseline / depth
+    middle, low, high, known = np.array(seen.disparities).T
+    variance = (variance + 0.3**2) * (expected / depth) ** 2 + 0.3**2 + ((high - low) / 3) ** 2
+    agreement = np.maximum(1.5 - _surprise((middle - expected) ** 2 / variance, 4.0), -7)
+    return known * np.nan_to_num(agreement)

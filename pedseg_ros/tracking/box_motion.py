@@ -1,0 +1,58 @@
+"""Where a person's box is in the image, and how it moves."""
+
+import numpy as np
+
+from pedseg_ros.geometry.window import Box
+from pedseg_ros.tracking.kalman import Kalman
+
+# For the middle, width, top and bottom of a box, in its heights. Top and bottom are apart so
+# that hidden legs spoil one of them only.
+_ERROR = np.array([0.025, 0.04, 0.012, 0.018])
+_WANDER = np.array([0.04, 0.12, 0.04, 0.05])
+_TURN = np.array([0.25, 0.02, 0.06, 0.10])
+_SPEED = np.array([0.9, 0.05, 0.12, 0.25])
+_PIXEL_ERROR = 0.6
+_AXES = np.eye(4)
+
+
+def edges(boxes: np.ndarray) -> np.ndarray:
+    """Boxes (n, 4) as the filter holds them: middle, width, top and bottom."""
+    return boxes @ np.array([[1, 0, 0, 0], [0, 0, 1, 1], [0.5, 1, 0, 0], [0, 0, 0, 1]])
+
+
+def errors(boxes: np.ndarray, doubts: np.ndarray) -> np.ndarray:
+    """Standard deviations (n, 4) of `edges`, for boxes `doubts` times as loose as the best."""
+    return (boxes[:, 3:] * _ERROR + _PIXEL_ERROR) * doubts[:, None]
+
+
+class BoxMotion:
+    """The Kalman filter on one person's box. Its rates leave out the camera's own motion."""
+
+    def __init__(self, seen: np.ndarray, error: np.ndarray) -> None:
+        self.filter = Kalman(seen, np.diag(error**2), _SPEED * (seen[3] - seen[2]))
+        self._read()
+
+    def predict(self, elapsed: float, scale: float, x: float, y: float, unrest: float) -> None:
+        """Move on by `elapsed` seconds, in which the camera took pixels p to `scale * p + x, y`.
+
+        The box may stray `unrest` times as far as usual.
+        """
+        height = self.box.height * scale
+        self.filter.transform(_AXES * scale, (x, 0, y, y))
+        self.filter.predict(elapsed, _WANDER * (height * unrest), _TURN * height)
+        self._read()
+
+    def correct(self, seen: np.ndarray, error: np.ndarray) -> None:
+        """Take in a box's `edges` and their standard deviations."""
+        self.filter.correct(seen, _AXES, error)
+        self._read()
+
+    def nudge(self, x: float, y: float) -> None:
+        """Move the box by so many pixels, without learning a speed from it."""
+        self.filter.mean[:4] += (x, 0, y, y)
+        self._read()
+
+    def _read(self) -> None:
+        middle, width, top, bottom = self.filter.mean[:4].tolist()
+        width = max(width, 1.0)
+        self.box = Box(middle - width / 2, top, width, max(bottom - top, 1.0))

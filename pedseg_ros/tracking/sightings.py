@@ -1,0 +1,60 @@
+"""One frame's detections, with all that association wants to know of them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from pedseg_ros.geometry.window import Box
+from pedseg_ros.records import Detection, Frame
+from pedseg_ros.tracking import box_motion
+from pedseg_ros.tracking.sampling import Thumbnails
+from pedseg_ros.tracking.silhouette import silhouette
+
+
+class Sightings:
+    """Arrays and lists with an entry for each of `detections`.
+
+    `cover` is the share of a box behind likely people, and `doubts` how many times looser than
+    the best it probably is. `figures` has a silhouette where the detector gave no map.
+    """
+
+    def __init__(self, frame: Frame, detections: Sequence[Detection]) -> None:
+        self.detections = detections
+        self.boxes = np.array([found.box for found in detections], float).reshape(-1, 4)
+        self.scores = np.clip([found.score for found in detections], 0.01, 0.99)
+        self.figures = [found.figure or silhouette(found.box) for found in detections]
+        self.thumbnails = Thumbnails(self.figures)
+        self.disparities = self.thumbnails.disparities(frame)
+        self.signatures = self.thumbnails.signatures(frame.image)
+        self.cover = cover(self.boxes, self.boxes[self.scores >= 0.5])
+        self.doubts = 1 + 1.5 * self.cover + 1.5 * np.maximum(0.8 - self.scores, 0)
+        self.edges = box_motion.edges(self.boxes)
+        self.errors = box_motion.errors(self.boxes, self.doubts)
+
+
+def is_usable(detection: Detection, shape: tuple[int, ...]) -> bool:
+    """Whether the detection is finite and has pixels in an image of `shape`."""
+    box = detection.box
+    finite = math.isfinite(sum(box) + detection.score)
+    return finite and min(box.width, box.height) >= 1 and share_in_image(box, shape) > 0.01
+
+
+def share_in_image(box: Box, shape: tuple[int, ...]) -> float:
+    width = max(min(box.right, shape[1]) - max(box.left, 0), 0)
+    height = max(min(box.bottom, shape[0]) - max(box.top, 0), 0)
+    return width * height / (box.width * box.height)
+
+
+def nearness(boxes: np.ndarray) -> np.ndarray:
+    """The paper's depth order: lower feet are nearer. Among cut-off feet, the larger person is."""
+    return boxes[..., 1] + 1.02 * boxes[..., 3]
+
+
+def cover(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The share (n) of each of `boxes` (n, 4) that lies behind nearer `others` (m, 4)."""
+    a, b = boxes[:, None], others[None]
+    far = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
+    sides = np.maximum(far - np.maximum(a[..., :2], b[..., :2]), 0) / a[..., 2:]
+    shares = sides[..., 0] * sides[..., 1] * (nearness(b) > nearness(a))
+    return 1 - np.prod(1 - shares, axis=1)

@@ -1,0 +1,173 @@
+"""All that the tracker remembers of one possible person, and when they are reported."""
+
+import math
+
+import numpy as np
+
+from pedseg_ros.geometry.gate import cut_edges
+from pedseg_ros.geometry.window import Box, Patch
+from pedseg_ros.records import Detection, Frame, Person
+from pedseg_ros.tracking.box_motion import BoxMotion
+from pedseg_ros.tracking.contour import Contour
+from pedseg_ros.tracking.egomotion import Motion
+from pedseg_ros.tracking.ground_motion import GroundMotion
+from pedseg_ros.tracking.locating import ADULT_HEIGHT, locate
+from pedseg_ros.tracking.sampling import Disparity
+from pedseg_ros.tracking.settings import TrackerSettings
+from pedseg_ros.tracking.sightings import Sightings, share_in_image
+
+_BEAT = 0.1
+"""Frames closer than this (s) repeat each other's errors, so they count for less evidence."""
+_CERTAIN, _HOPELESS = 6.0, -1.5
+_MISS, _WEAK = -0.6, -0.5
+"""The evidence of a beat in plain view with no detection, and the least with a weak one."""
+_DUPLICATE = 1.0
+"""The extra evidence that a newcomer needs each beat if wholly inside a nearer person's box."""
+_SIGNATURE_TIME = 1.0
+_NEAREST_DEPTH = 0.3
+_TIME_SLACK = 1e-3
+
+
+class Target:
+    """Someone followed from frame to frame. `id` is None until the evidence confirms them.
+
+    `detection` and `figure` are this frame's, or None. `unseen` is the time (s) since the last
+    detection, and `cover` the share of the box that is behind someone or something.
+    """
+
+    def __init__(self, seen: Sightings, index: int, settings: TrackerSettings) -> None:
+        self.id: int | None = None
+        self.motion = BoxMotion(seen.edges[index], seen.errors[index])
+        self.ground: GroundMotion | None = None
+        self.contour: Contour | None = None
+        self.signature = seen.signatures[index].copy()
+        self.evidence = 0.0
+        self.gone = False
+        self._since_strong = math.inf
+        self._established = False
+        self._note(seen, index, 1.0, settings)
+
+    @property
+    def box(self) -> Box:
+        return self.motion.box
+
+    def depth(self, frame: Frame) -> float:
+        """The distance (m) along the optical axis; an adult's of this size if it is unknown."""
+        if self.ground:
+            return float(self.ground.position[2])
+        return ADULT_HEIGHT * frame.camera.fy / self.box.height if frame.camera else math.nan
+
+    def shape(self) -> Patch:
+        """The last mask, where it is expected now."""
+        return Patch(self.box.window(), self._shape.values)
+
+    def predict(self, frame: Frame, elapsed: float, ego: Motion) -> None:
+        """Move on to `frame`, `elapsed` seconds later."""
+        self.unseen += elapsed
+        self._since_strong += elapsed
+        x, y = self.box.centre
+        camera = frame.camera
+        if ego.rigid is not None and camera:
+            z = max(self.depth(frame), _NEAREST_DEPTH)
+            point = (x - camera.cx) / camera.fx * z, (y - camera.cy) / camera.fy * z, z, 1.0
+            right, down, ahead, _ = (ego.rigid @ point).tolist()
+            self.gone |= ahead < _NEAREST_DEPTH / 2
+            ahead = max(ahead, _NEAREST_DEPTH / 2)
+            scale = z / ahead
+            u, v = camera.cx + camera.fx * right / ahead, camera.cy + camera.fy * down / ahead
+        else:
+            scale = math.hypot(*ego.image[:, 0])
+            u, v = (ego.image @ (x, y, 1.0)).tolist()
+        # A box that the image cuts off does not move and grow as the person does.
+        unrest = 2.5 if self.detection and any(cut_edges(self.box, frame.image.shape)) else 1.0
+        self.motion.predict(elapsed, scale, u - scale * x, v - scale * y, unrest)
+        if self.ground:
+            self.ground.predict(elapsed, ego.rigid)
+
+    def see(self, seen: Sightings, index: int, elapsed: float, settings: TrackerSettings) -> None:
+        """Take in the detection at `index`."""
+        self.motion.correct(seen.edges[index], seen.errors[index])
+        rate = max(-math.expm1(-elapsed / _SIGNATURE_TIME), 0.5 if self.id is None else 0)
+        rate *= (1 - seen.cover[index]) ** 2
+        self.signature += np.float32(rate) * (seen.signatures[index] - self.signature)
+        self.signature /= max(math.sqrt(self.signature @ self.signature), 1e-6)
+        self._note(seen, index, min(elapsed / _BEAT, 1.0), settings)
+
+    def miss(self, cover: float, elapsed: float, settings: TrackerSettings) -> None:
+        """Carry on without a detection."""
+        self.detection = self.figure = None
+        self.cover = cover
+        hidden = min(max(2.5 * cover - 0.5, 0.0), 1.0)
+        allowed = settings.hidden_time if hidden > 0.5 else settings.coast_time
+        self._coasted += elapsed / max(allowed + _TIME_SLACK, _TIME_SLACK)
+        self.evidence += _MISS * (1 - hidden) * min(elapsed / _BEAT, 1.0)
+        unconfirmed = self.id is None and self.unseen > 2 * _BEAT
+        self.gone |= unconfirmed or self.unseen > settings.memory_time + _TIME_SLACK
+
+    def place(self, frame: Frame, disparity: Disparity) -> None:
+        """Update the 3D state from this frame's detection, and the disparity in its mask."""
+        assert self.detection
+        box = self.box._replace(left=self.detection.box.left, width=self.detection.box.width)
+        height = self.ground.height if self.ground else math.nan
+        fix = locate(frame, box, disparity, self._doubt, height)
+        if fix and self.ground:
+            self.ground.correct(fix, self._doubt)
+        elif fix:
+            self.ground = GroundMotion(fix)
+        elif self.ground and self.ground.depth_variance > self.ground.position[2] ** 2 / 4:
+            self.ground = None
+
+    def is_convincing(self, settings: TrackerSettings) -> bool:
+        """Whether the evidence suffices to report a new person."""
+        return self.evidence > settings.confirm_evidence
+
+    def succeed(self, lost: "Target") -> None:
+        """Take over the identity of someone lost, who turns out to be this person."""
+        self.id, self._established, lost.gone = lost.id, lost._established, True
+
+    def is_reported(self, shape: tuple[int, ...]) -> bool:
+        """Whether to tell of them in an image of `shape`. The better known coast longer."""
+        if self.id is None or self.evidence <= 0:
+            return False
+        if self.detection:
+            return True
+        leaving = share_in_image(self.box, shape) < 0.8 * share_in_image(self._last_box, shape)
+        return not leaving and self._coasted <= self._trust
+
+    def person(self, frame: Frame) -> Person:
+        """Their record, rounded to float32."""
+        assert self.id is not None
+        fields = dict(
+            zip(("box_left", "box_top", "box_width", "box_height"), self.box, strict=True)
+        )
+        fields["score"] = self._score * (1 - min(self._coasted, 1.0) / 2)
+        if self.ground:
+            fields |= self.ground.describe(frame.plane)
+        rounded = np.array(list(fields.values()), np.float32).tolist()
+        return Person(self.id, not self.detection, **dict(zip(fields, rounded, strict=True)))
+
+    def _note(self, seen: Sightings, index: int, beats: float, settings: TrackerSettings) -> None:
+        found = seen.detections[index]
+        self.detection: Detection | None = found
+        self.figure: Patch | None = seen.figures[index]
+        self.cover, self._doubt = float(seen.cover[index]), float(seen.doubts[index])
+        self.unseen = self._coasted = 0.0
+        self._score, self._last_box = min(max(found.score, 0.0), 1.0), found.box
+        self._shape = seen.figures[index]
+        gain = log_odds(float(seen.scores[index])) - log_odds(settings.start_score)
+        if gain >= 0:
+            self._since_strong = 0.0
+        if self.id is None:
+            gain -= _DUPLICATE * self.cover**2
+        elif gain < 0:
+            gain = max(gain, _WEAK) * (1 - self.cover)
+        self.evidence = min(max(self.evidence + gain * beats, _HOPELESS), _CERTAIN)
+        self._established |= self.evidence >= _CERTAIN
+        if self._established and self._since_strong <= settings.memory_time:
+            self.evidence = max(self.evidence, settings.confirm_evidence, 1.0)
+        self._trust = self.evidence / _CERTAIN
+        self.gone |= self.id is None and self.evidence <= _HOPELESS
+
+
+def log_odds(probability: float) -> float:
+    return math.log(probability / (1 - probability))
