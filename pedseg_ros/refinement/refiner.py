@@ -7,14 +7,13 @@ import numpy as np
 
 from pedseg_ros.geometry.window import Box, Patch
 from pedseg_ros.records import Detection, Frame, Mask, Person, Track
-from pedseg_ros.refinement.crf import alternate, gather
+from pedseg_ros.refinement.crf import alternate
+from pedseg_ros.refinement.evidence import gather
 from pedseg_ros.refinement.model import RefinerModel, Weights
 from pedseg_ros.refinement.outlines import Claim, enlarge, share_out, soften
 from pedseg_ros.refinement.settings import RefinerSettings
 from pedseg_ros.workers import Workers
 
-NEARER_HEAD_START = 0.1
-"""Between given boxes, how much surer the one whose feet are higher must be to win a pixel."""
 SMALLEST_SIDE = 1e-3
 
 
@@ -32,8 +31,11 @@ class Refiner:
     def warm_up(self) -> None:
         """Compile or load every kernel, whatever the settings."""
         frame = Frame(0.0, np.zeros((96, 48, 3), np.uint8))
-        evidence = gather(frame, Box(8, 8, 32, 80), self._model)
-        alternate(evidence, self._model, Weights(*[1.0] * len(Weights._fields)), 1)
+        window = Box(0, 0, 48, 96)
+        evidence = gather(frame, window, self._model)
+        evidence = replace(evidence, start=evidence.seen)
+        mask, odds = alternate(evidence, self._model, Weights(*[1.0] * len(Weights._fields)), 1)
+        enlarge(Patch(window, soften(mask, odds)), window, frame.image, evidence.colours)
 
     def reset(self) -> None:
         """There is nothing to forget."""
@@ -48,11 +50,11 @@ class Refiner:
         def claim(rank: int) -> Claim:
             index, level_set = visible[rank]
             if rank >= settings.max_people or not settings.video_rounds:
-                return enlarge(level_set, level_set.window, frame.image.shape)
+                return enlarge(level_set, level_set.window, frame.image)
             window, figure = level_set.window, tracks[index].figure or level_set
             return self._refine(frame, window, window, figure, level_set, settings.video_rounds)
 
-        masks = share_out(self._workers.map(claim, range(len(visible))), head_start=1.0)
+        masks = share_out(self._workers.map(claim, range(len(visible))), surest_wins=False)
         found = {i: mask for (i, _), mask in zip(visible, masks, strict=True) if mask.pixels.any()}
         return [replace(track.person, mask=found.get(i)) for i, track in enumerate(tracks)]
 
@@ -71,14 +73,11 @@ class Refiner:
             window = Box(*box[:2], *(max(side, SMALLEST_SIDE) for side in box[2:])).window()
             limit = box if exact_boxes else window
             if figure is not None and self.settings.figure and not rounds:
-                return enlarge(figure, limit, frame.image.shape)
+                return enlarge(figure, limit, frame.image)
             return self._refine(frame, window, limit, figure, None, rounds)
 
-        ranks = [-d.box.bottom if exact_boxes else -d.score for d in detections]
-        order = sorted(range(len(detections)), key=ranks.__getitem__)
-        masks = share_out(
-            self._workers.map(claim, order), NEARER_HEAD_START if exact_boxes else 1.0
-        )
+        order = sorted(range(len(detections)), key=lambda index: -detections[index].score)
+        masks = share_out(self._workers.map(claim, order), surest_wins=exact_boxes)
         return [masks[place] for place in np.argsort(order)]
 
     def _refine(
@@ -104,4 +103,4 @@ class Refiner:
         fitted = zip(Weights._fields, model.weights[evidence.guide].tolist(), strict=True)
         weights = Weights(*(weight * getattr(settings, name, True) for name, weight in fitted))
         patch = Patch(evidence.window, soften(*alternate(evidence, model, weights, rounds)))
-        return enlarge(patch, limit, frame.image.shape)
+        return enlarge(patch, limit, frame.image, evidence.colours)

@@ -17,7 +17,7 @@ class RefinerSettings(Section):
     colour_edges: bool = setting(True, "Prefer outlines between pixels of different colour.")
     contour_edges: bool = setting(True, "Prefer outlines along image contours and depth steps.")
     rounds: int = setting(
-        4,
+        2,
         "Most rounds of graph cut and shape fit for a still. 0 gives the figure map, or without"
         " one the best exemplar.",
         "",

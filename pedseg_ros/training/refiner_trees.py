@@ -1,7 +1,6 @@
 """Textons and boosted trees for the refiner's superpixels."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -13,17 +12,10 @@ from pedseg_ros.refinement.filters import planes, responses
 from pedseg_ros.refinement.grid import CELLS
 from pedseg_ros.refinement.superpixels import SUPERPIXELS
 from pedseg_ros.refinement.trees import DEPTH, SPLITS
+from pedseg_ros.training.refiner_examples import Example
 
 TREES = 100
 MOST_SUPERPIXELS = 400_000
-
-
-class Example(NamedTuple):
-    """One person on the grid: 8-bit Lab, the soft mask, and the log of the box's aspect."""
-
-    lab: np.ndarray
-    mask: np.ndarray
-    aspect: float
 
 
 def learn_textons(examples: Sequence[Example], seed: int) -> np.ndarray:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from sklearn.cluster import KMeans
 
+from pedseg_ros.errors import PedsegError
 from pedseg_ros.refinement.grid import COLUMNS, ROWS
 from pedseg_ros.refinement.shapes import LANDMARKS, MODES
 
@@ -79,15 +80,15 @@ def register(contours: np.ndarray, reference: np.ndarray) -> np.ndarray:
     return contours[everyone[:, None], np.stack(path[::-1], 1)]
 
 
-def learn_shapes(masks: np.ndarray, aspects: np.ndarray, seed: int) -> ShapeModels | None:
+def learn_shapes(masks: np.ndarray, aspects: np.ndarray, seed: int) -> ShapeModels:
     """Cluster soft masks (n, ROWS, COLUMNS) by pose, register each cluster and take its PCA.
 
-    `aspects` are the logs of their boxes' aspects. None if no mask is in one piece.
+    `aspects` are the logs of their windows' aspects.
     """
     traced = [trace(mask) for mask in masks]
     whole = [index for index, contour in enumerate(traced) if contour is not None]
     if not whole:
-        return None
+        raise PedsegError("the refiner needs masks that are in one piece, and found none")
     contours, aspects = np.array([traced[index] for index in whole]), aspects[whole]
     coarse = masks[whole].reshape(-1, ROWS // 3, 3, COLUMNS // 3, 3).mean((2, 4))
     coarse = coarse.reshape(len(whole), -1)

@@ -1,0 +1,67 @@
+"""The people that the refiner learns from, cropped to its grid."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from pedseg_ros.geometry.window import Box, crop
+from pedseg_ros.refinement.evidence import log_aspect
+from pedseg_ros.training.dataset import Label, Picture
+
+SHORTEST = 50
+WIDEST = 0.75
+MOST_PICTURES = 3000
+
+
+class Example(NamedTuple):
+    """One person on the grid: 8-bit Lab, the soft mask, and the log of the window's aspect."""
+
+    lab: np.ndarray
+    mask: np.ndarray
+    aspect: float
+
+    def mirrored(self) -> "Example":
+        return Example(self.lab[:, ::-1].copy(), self.mask[:, ::-1], self.aspect)
+
+
+def usable(picture: Picture) -> list[Label]:
+    """The upright people with a mask who are tall enough to learn from."""
+    return [
+        person
+        for person in picture.people
+        if person.runs and person.box.height >= max(SHORTEST, person.box.width / WIDEST)
+    ]
+
+
+def jitter(box: Box, random: np.random.Generator) -> Box:
+    """The box as a detector might place it."""
+    x, y, width, height = random.normal(0, (0.05, 0.015, 0.1, 0.03)).tolist()
+    centre = box.centre[0] + x * box.width, box.centre[1] + y * box.height
+    return Box.around(*centre, box.width * (1 + width), box.height * (1 + height))
+
+
+def _example(image: np.ndarray, mask: np.ndarray, box: Box) -> Example:
+    window = box.window()
+    lab = cv2.cvtColor(crop(image, window), cv2.COLOR_BGR2Lab)
+    return Example(lab, crop(mask, window) / np.float32(255), log_aspect(window))
+
+
+def crop_examples(pictures: Sequence[Picture], seed: int) -> tuple[list[Example], list[Example]]:
+    """Everyone and their mirror image in the true box; and everyone once in a displaced box."""
+    random = np.random.default_rng(seed)
+    pictures = [picture for picture in pictures if usable(picture)]
+    pictures = pictures[:: len(pictures) // MOST_PICTURES + 1]
+    exact: list[Example] = []
+    displaced: list[Example] = []
+    for picture in tqdm(pictures, "refiner: crops", leave=False, disable=None):
+        image = picture.read()
+        for person in usable(picture):
+            mask = person.mask() * np.uint8(255)
+            true = _example(image, mask, person.box)
+            moved = _example(image, mask, jitter(person.box, random))
+            exact += true, true.mirrored()
+            displaced.append(moved.mirrored() if random.random() < 0.5 else moved)
+    return exact, displaced
