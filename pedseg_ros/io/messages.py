@@ -25,6 +25,7 @@ PERSON = np.dtype(
 )
 """A record of the `people` topic."""
 
+UPRIGHT_FRAME = "pedseg_ground"
 BODY_RADIUS = 0.25  # m
 _TYPICAL_HEIGHT = 1.7  # m
 _POINT = np.dtype([(name, "<f4") for name in "xyz"])

@@ -10,12 +10,7 @@ from pedseg_ros.io.text import read_yaml
 from pedseg_ros.settings import Settings
 
 _BLOCK = "ros__parameters"
-NODE_PARAMETERS = {
-    "use_sim_time",
-    "qos_overrides",
-    "start_type_description_service",
-}
-"""Parameters that only the nodes take. The command passes over them in a shared file."""
+_ROS_PARAMETERS = {"use_sim_time", "qos_overrides", "start_type_description_service"}
 
 
 def read_parameters(path: Path) -> dict[str, Any]:
@@ -37,15 +32,20 @@ def read_parameters(path: Path) -> dict[str, Any]:
     return general | specific
 
 
-def load_settings(files: Iterable[Path] = (), assignments: Iterable[str] = ()) -> Settings:
-    """The defaults, changed by each file and then by each `KEY=VALUE`."""
-    settings = Settings()
+def load_settings(
+    files: Iterable[Path] = (), assignments: Iterable[str] = (), passed_over: Iterable[str] = ()
+) -> Settings:
+    """The defaults, changed by each file and then by each `KEY=VALUE`.
+
+    A file may also hold ROS's own parameters, and those named in `passed_over`.
+    """
+    settings, foreign = Settings(), _ROS_PARAMETERS.union(passed_over)
     sections = {section.name for section in fields(settings)}
     for path in files:
         changes = {
             key: value
             for key, value in read_parameters(path).items()
-            if key.split(".")[0] not in NODE_PARAMETERS and (key not in sections or value)
+            if key.split(".")[0] not in foreign and (key not in sections or value)
         }
         try:
             settings = settings.updated(changes)

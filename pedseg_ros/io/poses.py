@@ -107,7 +107,9 @@ class Poses:
         body = self._interpolate(stamp)
         if body is None and len(self._history) > 1:
             gap = (stamp - self._history[-1][0]) / SECOND
-            self.fault = f"odometry is not used: its last stamp is {gap:.1f} s before the image's"
+            self.fault = (
+                f"odometry is missing at some images' stamps (its last is {gap:.1f} s older)"
+            )
         return None if body is None else body @ mount
 
     def _find_mount(self, camera: str) -> np.ndarray | None:

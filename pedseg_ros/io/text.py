@@ -41,8 +41,9 @@ def read_text(path: Path) -> str:
 
 def read_yaml(path: Path) -> Any:
     """A YAML file's content. OpenCV's dialect is read too."""
+    text = read_text(path).replace("%YAML:1.0", "", 1)
     try:
-        return yaml.load(read_text(path).replace("%YAML:1.0", "", 1), _Loader)
+        return yaml.load(text.rstrip().removesuffix("\n---"), _Loader)  # as `topic echo` ends
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise PedsegError(f"{path}, line {line}: not valid YAML: {error.problem}") from None

@@ -1,0 +1,146 @@
+"""Arguments and reporting that several commands share."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from pedseg_ros.errors import PedsegError
+
+if TYPE_CHECKING:
+    from pedseg_ros.io.recording import Recording, Source
+    from pedseg_ros.settings import Settings
+
+Item = TypeVar("Item")
+
+
+def user_path(text: str) -> Path:
+    """A path as typed. The shell leaves `~` alone after `=`."""
+    return Path(text).expanduser()
+
+
+def number_between(low: float, high: float, kind: type = float) -> Callable[[str], float]:
+    """An argument type that takes numbers in this range."""
+
+    def number(text: str) -> float:
+        if not low <= (value := kind(text)) <= high:
+            raise argparse.ArgumentTypeError(f"{text} is not between {low:g} and {high:g}")
+        return value
+
+    return number
+
+
+def add_input_arguments(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    parser.add_argument(
+        "input",
+        metavar="INPUT",
+        nargs="?" if default else None,
+        default=default,
+        help="a bag, a video, a folder of images, a KITTI or MOTChallenge sequence, or the "
+        "rendered street[:SEED[:FRAMES]]",
+    )
+    parser.add_argument(
+        "--fps",
+        type=number_between(0.01, 1000),
+        metavar="N",
+        help="frames a second of input without stamps (default: its own rate, else 10)",
+    )
+    parser.add_argument(
+        "--calibration",
+        type=user_path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="a KITTI calibration, or the left and right camera_info YAML files",
+    )
+    parser.add_argument(
+        "--topic",
+        action="append",
+        default=[],
+        metavar="ROLE=NAME",
+        help="a bag's left, right, depth, left_info, right_info, odom or tf_static topic, or none",
+    )
+
+
+def add_settings_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--params",
+        type=user_path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a ROS parameter file, or the name of one of the package's, such as papers.yaml",
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change one setting (`pedseg settings` lists them)",
+    )
+
+
+def add_destination(
+    parser: argparse.ArgumentParser, metavar: str, text: str, required: bool = True
+) -> None:
+    parser.add_argument("--out", type=user_path, required=required, metavar=metavar, help=text)
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
+
+
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    add_destination(parser, "DIR", "the folder for the results")
+    parser.add_argument("--no-overlay", action="store_true", help="write no overlay.mp4")
+
+
+def parameter_files(arguments: argparse.Namespace) -> list[Path]:
+    """The `--params` files. A bare name that is not here may be one of the package's."""
+    from pedseg_ros.paths import config_folder
+
+    files = []
+    for path in arguments.params:
+        is_ours = not path.exists() and len(path.parts) == 1 and (config_folder() / path).is_file()
+        files.append(config_folder() / path if is_ours else path)
+    return files
+
+
+def settings_of(arguments: argparse.Namespace) -> "Settings":
+    from pedseg_ros.io.parameters import load_settings
+    from pedseg_ros.nodes.settings import NodeSettings
+
+    return load_settings(parameter_files(arguments), arguments.set, NodeSettings.options())
+
+
+def source_of(arguments: argparse.Namespace) -> "Source":
+    from pedseg_ros.io.recording import Source
+
+    topics = {}
+    for choice in arguments.topic:
+        role, equals, name = choice.replace(":=", "=", 1).partition("=")
+        if not equals:
+            raise PedsegError(f"a topic is chosen as ROLE=NAME, such as left={choice}")
+        topics[role] = name
+    return Source(arguments.fps, tuple(arguments.calibration), topics)
+
+
+def recording_of(arguments: argparse.Namespace, settings: "Settings") -> "Recording":
+    from pedseg_ros.io.recordings import open_recording
+
+    return open_recording(arguments.input, settings.input, source_of(arguments))
+
+
+def note(text: str) -> None:
+    """Tell the user something, without breaking a progress bar."""
+    from tqdm import tqdm
+
+    tqdm.write(f"note: {text}", sys.stderr)
+
+
+def progress(
+    items: Iterable[Item], total: int | None = None, unit: str = "frame"
+) -> Iterable[Item]:
+    """`items`, with a progress bar if a person is watching."""
+    from tqdm import tqdm
+
+    return tqdm(items, total=total, unit=unit, disable=None, leave=False)

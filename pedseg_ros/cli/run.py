@@ -1,0 +1,67 @@
+"""Track and segment the people in a recording: every frame, with the same result each time."""
+
+import argparse
+from contextlib import ExitStack, closing
+
+from pedseg_ros.cli import common
+from pedseg_ros.errors import PedsegError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_input_arguments(parser)
+    common.add_output_arguments(parser)
+    common.add_settings_arguments(parser)
+    parser.add_argument(
+        "--detections",
+        type=common.user_path,
+        metavar="det.txt",
+        help="another detector's boxes, in MOTChallenge format, in place of the forest",
+    )
+    parser.add_argument(
+        "--bag", action="store_true", help="also write DIR/bag, for RViz and Foxglove"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    settings = common.settings_of(arguments)
+    recording = common.recording_of(arguments, settings)
+
+    from pedseg_ros.io.mot import GivenDetections
+    from pedseg_ros.io.results import BAG, OVERLAY, ResultWriter
+
+    detections = GivenDetections(arguments.detections) if arguments.detections else None
+    recording.note(detections.note if detections else "")
+    writer = ResultWriter(
+        arguments.out, recording.fps, not arguments.no_overlay, arguments.overwrite
+    )
+    writer.spare(arguments.input, arguments.detections)
+
+    from pedseg_ros.runner import Runner
+
+    runner, bag, told = Runner(recording, settings, detections), None, 0
+    with writer, ExitStack() as closers:
+        about = {"fps": recording.fps, "notes": recording.notes, "settings": settings.values()}
+        closers.callback(lambda: writer.summary.update(runner.summary() | about))
+        for step in common.progress(runner, recording.length):
+            shot = step.shot
+            for text in recording.notes[told:]:
+                common.note(text)
+            told = len(recording.notes)
+            if step.fault:
+                writer.write_fault(shot.left, step.fault)
+                continue
+            writer.write(shot.number, shot.seconds, shot.left, step.people)
+            if arguments.bag:
+                from pedseg_ros.io.result_bag import ResultBag
+
+                bag = bag or closers.enter_context(closing(ResultBag(arguments.out / BAG)))
+                bag.write(shot, runner.pipeline.frame, step.people)
+        if not writer.frames:
+            raise PedsegError(f"{arguments.input} has no usable frame: {', '.join(runner.faults)}")
+    for text in recording.notes[told:]:
+        common.note(text)
+    print(
+        f"{writer.frames} frames, {writer.people} people, "
+        f"{writer.summary['ms_per_frame']:.1f} ms a frame"
+    )
+    print(arguments.out if arguments.no_overlay else arguments.out / OVERLAY)

@@ -1,0 +1,16 @@
+"""Make a mask for the box of each person in a COCO file."""
+
+import argparse
+
+from pedseg_ros.cli import common, stills
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "labels", type=common.user_path, metavar="instances.json", help="the images and boxes"
+    )
+    stills.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    stills.run(arguments, [arguments.labels], given_boxes=True)

@@ -1,0 +1,170 @@
+"""MOTChallenge and KITTI MOTS text files, and COCO's run-length masks."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pycocotools import mask as rle
+
+from pedseg_ros.errors import PedsegError
+from pedseg_ros.io.text import read_text
+from pedseg_ros.records import Mask, Person
+
+PEDESTRIAN = 2
+"""KITTI MOTS's class number."""
+
+Runs = dict[str, Any]
+"""A mask in COCO's compressed form: `size` and `counts`."""
+
+_COLUMNS = "frame,id,left,top,width,height,score"
+# What a header may call the first seven columns.
+_HEADINGS = ("fr|im|t", ".*id|tr|obj", ".*left|x|.*_x", ".*top|y|.*_y", "w|.*width|.*_w")
+_HEADINGS += ("h|.*height|.*_h", ".*conf|.*score|prob|flag")
+
+
+def encode_mask(mask: Mask | None, shape: tuple[int, ...]) -> Runs:
+    """A mask's run lengths in an image of `shape`, in time that follows the mask's own size."""
+    height, width = shape[:2]
+    edges = np.empty(0, int)
+    if mask is not None:
+        padded = np.zeros((mask.pixels.shape[1], mask.pixels.shape[0] + 2), bool)
+        padded[:, 1:-1] = mask.pixels.T
+        changes = np.flatnonzero(padded[:, 1:] != padded[:, :-1])
+        column, row = np.divmod(changes, padded.shape[1] - 1)
+        edges, repeats = np.unique(
+            (mask.left + column) * height + mask.top + row, return_counts=True
+        )
+        edges = edges[(repeats == 1) & (edges < height * width)]  # runs go on from column to column
+    counts = np.diff(np.concatenate([[0], edges, [height * width]])).tolist()
+    runs = rle.frPyObjects({"size": [height, width], "counts": counts}, height, width)
+    return {"size": [height, width], "counts": runs["counts"].decode()}
+
+
+def mots_lines(number: int, people: Sequence[Person], shape: tuple[int, ...]) -> str:
+    """A frame of `mots.txt`."""
+    start = f"{PEDESTRIAN} {shape[0]} {shape[1]}"
+    return "".join(
+        f"{number} {person.id} {start} {encode_mask(person.mask, shape)['counts']}\n"
+        for person in people
+        if person.mask is not None and person.mask.pixels.any()
+    )
+
+
+def mot_lines(number: int, people: Sequence[Person]) -> str:
+    """A frame of `mot.txt`, whose frames and pixels count from 1."""
+    lines = []
+    for p in people:
+        box = f"{p.box_left + 1:.2f},{p.box_top + 1:.2f},{p.box_width:.2f},{p.box_height:.2f}"
+        place = f"{p.x:.3f},{p.y:.3f},{p.z:.3f}" if math.isfinite(p.x + p.y + p.z) else "-1,-1,-1"
+        lines.append(f"{number + 1},{p.id},{box},{p.score:.3f},{place}\n")
+    return "".join(lines)
+
+
+def read_mots(path: Path, kind: int = PEDESTRIAN) -> dict[int, dict[int, Runs]]:
+    """The masks of one class in a `mots.txt`, by frame and id."""
+    frames: dict[int, dict[int, Runs]] = defaultdict(dict)
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            *numbers, counts = line.split()
+            frame, identity, label, height, width = map(int, numbers)
+        except ValueError:
+            problem = "expected `frame id class height width rle`"
+            raise PedsegError(f"{path}, line {number}: {problem}") from None
+        if label == kind:
+            frames[frame][identity] = {"size": [height, width], "counts": counts}
+    return frames
+
+
+def read_mot(path: Path) -> np.ndarray:
+    """A MOTChallenge table (n, 10), as the file counts. Columns that it lacks after the box are -1.
+
+    Commas, semicolons, tabs or spaces separate the values; with the last three, a comma is a
+    decimal mark. Comments, and a title and header above the table, are passed over.
+    """
+    rows: list[list[float]] = []
+    header, strays = (0, [""]), 0
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        cells = _cells(line)
+        if not any(cells):
+            continue
+        where = f"{path}, line {number}"
+        if not rows and not any(map(_is_number, cells[2:] or [""])) and strays < 10:
+            header, strays = (number, cells) if len(cells) >= 6 else header, strays + 1
+            continue
+        if len(cells) < 6:
+            raise PedsegError(f"{where}: expected {_COLUMNS}, not {line.strip()[:60]!r}")
+        if bad := [cell for cell in cells[:7] if not _is_number(cell)]:
+            raise PedsegError(f"{where}: {bad[0][:30]!r} is not a number; expected {_COLUMNS}")
+        row = [float(cell) if _is_number(cell) else -1 for cell in [*cells, *[""] * 4][:10]]
+        if row[0] < 1 or not row[0].is_integer():
+            raise PedsegError(f"{where}: the frame is {cells[0]}, but frames count 1, 2, 3, ...")
+        if min(row[4:6]) < 0:
+            raise PedsegError(f"{where}: the box is {cells[4]} wide and {cells[5]} high")
+        rows.append(row)
+    if strays and not rows and not header[0]:
+        raise PedsegError(f"{path} is not a MOTChallenge table: expected lines of {_COLUMNS}")
+    for name, pattern, wanted in zip(header[1], _HEADINGS, _COLUMNS.split(","), strict=False):
+        if header[0] and not re.match(pattern, name.strip("<> "), re.IGNORECASE):
+            raise PedsegError(
+                f"{path}, line {header[0]}: the column {name!r} stands where {wanted} should; "
+                f"the order is {_COLUMNS}"
+            )
+    return np.array(rows, float).reshape(-1, 10)
+
+
+class GivenDetections:
+    """Another detector's `det.txt`. `note` says if its scores had to be brought to 0 to 1."""
+
+    def __init__(self, path: Path) -> None:
+        table = read_mot(path)
+        table = table[(table[:, 4:6] > 0).all(axis=1)]
+        table = table[np.argsort(table[:, 0], kind="stable")]
+        self.note = ""
+        scores = table[:, 6]
+        if (scores == -1).all():
+            scores = np.ones_like(scores)
+        elif scores.min() < 0:
+            self.note = f"{path} has scores below 0: all are read as log odds"
+            scores = 0.5 + 0.5 * np.tanh(scores / 2)
+        elif scores.max() > 1:
+            self.note = f"{path} has scores above 1: all are divided by {max(scores.max(), 100):g}"
+            scores = scores / max(scores.max(), 100)
+        self._frames = table[:, 0] - 1
+        self._rows = np.column_stack([table[:, 2:4] - 1, table[:, 4:6], scores])
+
+    @property
+    def last_frame(self) -> int:
+        """The last frame, from 0, that has a detection; -1 if none has."""
+        return int(self._frames[-1]) if len(self._frames) else -1
+
+    def __getitem__(self, number: int) -> np.ndarray:
+        """Left, top, width, height and score (n, 5) in the frame `number`, all counted from 0."""
+        start, end = np.searchsorted(self._frames, [number, number + 1])
+        return self._rows[start:end]
+
+
+def _cells(line: str) -> list[str]:
+    line = line.partition("#")[0].strip()
+    if ";" in line or ("\t" in line and not re.search(r",\s", line)):
+        cells = re.split(r"[;\t]", line.replace(",", "."))
+    elif re.search(r",\s|,\S*,", line):
+        cells = line.split(",")
+    else:
+        cells = line.replace(",", ".").split()
+    cells = [cell.strip().strip("\"'").strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        return math.isfinite(float(cell))
+    except ValueError:
+        return False

@@ -1,0 +1,115 @@
+"""Writes results as a ROS 2 bag, without ROS."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+from pedseg_ros.errors import PedsegError
+from pedseg_ros.io.markers import Markers
+from pedseg_ros.io.messages import UPRIGHT_FRAME, Messages
+from pedseg_ros.io.overlay import draw_overlay
+from pedseg_ros.io.shot import Shot
+from pedseg_ros.io.working_size import scale_people
+from pedseg_ros.records import Frame, Person
+
+_BLANKS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
+_ELEMENTS = {"byte": "uint8", "char": "uint8", "octet": "uint8"}
+
+
+class BagWriter:
+    """An MCAP bag of any standard messages, which `messages` builds."""
+
+    def __init__(
+        self,
+        folder: Path,
+        storage: StoragePlugin = StoragePlugin.MCAP,
+        compression: CompressionMode = CompressionMode.STORAGE,
+    ) -> None:
+        self.messages = Messages(self._new, np.asarray)
+        self._store = get_typestore(Stores.ROS2_JAZZY)
+        self._connections: dict[str, Any] = {}
+        self._writer = Writer(folder, version=8, storage_plugin=storage)
+        self._writer.set_compression(compression, CompressionFormat.ZSTD)
+        self._writer.open()
+
+    def write(self, topic: str, stamp: int, message: Any) -> None:
+        """Add a message that was logged at `stamp` nanoseconds."""
+        kind = message.__msgtype__
+        if topic not in self._connections:
+            self._connections[topic] = self._writer.add_connection(
+                topic, kind, typestore=self._store
+            )
+        self._writer.write(
+            self._connections[topic], stamp, self._store.serialize_cdr(message, kind)
+        )
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def _new(self, name: str) -> Any:
+        """A message with default fields, which rosbags' classes do not have."""
+        kind = name if "/msg/" in name else name.replace("/", "/msg/")
+        values = [self._blank(*field) for _, field in self._store.fielddefs[kind][1]]
+        return self._store.types[kind](*values)
+
+    def _blank(self, node: Nodetype, detail: Any) -> Any:
+        if node == Nodetype.BASE:
+            return _BLANKS.get(detail[0], 0)
+        if node == Nodetype.NAME:
+            return self._new(detail)
+        (inner, element), length = detail[0], detail[1] * (node == Nodetype.ARRAY)
+        if inner == Nodetype.BASE and element[0] != "string":
+            return np.zeros(length, _ELEMENTS.get(element[0], element[0]))
+        return [self._blank(inner, element) for _ in range(length)]
+
+
+class ResultBag:
+    """The topics that the nodes would publish, for the same RViz configuration."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._bag = BagWriter(folder)
+        self._markers = Markers(self._bag.messages)
+        self._logged = self._shift = 0
+
+    def write(self, shot: Shot, frame: Frame, people: Sequence[Person]) -> None:
+        """Add a shot's results. `frame` is at working size, and `people` in the shot's pixels."""
+        build = self._bag.messages
+        header = build.header(shot.stamp, shot.frame_id)
+        shape = frame.image.shape
+        topics = {
+            "frame/image": build.image(header, frame.image),
+            "frame/camera_info": build.camera_info(header, frame.camera, shape),
+            "people": build.people(header, people),
+            "people/obstacles": build.obstacles(header, people, frame.plane),
+            "people/mask": build.mask(header, people, shot.left.shape),
+            "people/overlay": build.image(
+                header, draw_overlay(frame.image, scale_people(people, shot.left.shape, shape))
+            ),
+            "people/camera_info": build.camera_info(header, frame.camera, shape),
+            "people/markers": self._markers.update(header, people, frame.plane, frame.pose),
+        }
+        if frame.disparity is not None and frame.camera is not None:
+            topics["depth"] = build.depth(header, frame)
+        if frame.plane is not None:
+            topics["ground_plane"] = build.ground_plane(header, frame.plane)
+        link = build.upright(header, frame.plane, UPRIGHT_FRAME)
+        # Players sort by log time, so that must go on rising when the stamps jump back.
+        self._shift = max(self._shift, self._logged + 1 - shot.stamp) if self._logged else 0
+        self._logged = shot.stamp + self._shift
+        try:
+            self._bag.write(
+                "/tf", self._logged, build.make("tf2_msgs/TFMessage", transforms=[link])
+            )
+            for name, message in topics.items():
+                self._bag.write(f"/pedseg/{name}", self._logged, message)
+        except OSError as error:
+            raise PedsegError(f"{self._folder} could not be written: {error.strerror}") from None
+
+    def close(self) -> None:
+        self._bag.close()

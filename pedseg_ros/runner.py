@@ -1,0 +1,88 @@
+"""Runs the pipeline over a recording, frame by frame."""
+
+import time
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pedseg_ros.io.health import FrameHealth
+from pedseg_ros.io.mot import GivenDetections
+from pedseg_ros.io.recording import Recording
+from pedseg_ros.io.shot import Shot
+from pedseg_ros.pipeline import Pipeline
+from pedseg_ros.records import Person
+from pedseg_ros.settings import Settings
+
+TOTAL = "total"
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A shot's people, or the `fault` for which it has none."""
+
+    shot: Shot
+    people: list[Person] = field(default_factory=list)
+    fault: str = ""
+
+
+class Runner:
+    """Iterate for a `Step` a shot. `times` holds each stage's milliseconds, a value a frame."""
+
+    def __init__(
+        self, recording: Recording, settings: Settings, detections: GivenDetections | None = None
+    ) -> None:
+        self.recording = recording
+        self.pipeline = Pipeline(None, settings)
+        self.times: dict[str, array[float]] = defaultdict(lambda: array("f"))
+        self.faults: Counter[str] = Counter()
+        self._health = FrameHealth(settings.input)
+        self._detections = detections
+
+    def __iter__(self) -> Iterator[Step]:
+        self.pipeline.reset()
+        self._health.reset()
+        last = -1
+        for shot in self.recording:
+            if last < 0:
+                self.pipeline.warm_up()
+            last = shot.number
+            yield self._step(shot)
+        for fault, count in self.faults.items():
+            self.recording.note(f"{fault} in {count} frames, which have no results")
+        if self._detections and self._detections.last_frame > last:
+            self.recording.note(
+                f"the detections go on to frame {self._detections.last_frame + 1}, but the input "
+                f"ends at {last + 1}: do they belong together?"
+            )
+
+    def summary(self) -> dict[str, Any]:
+        """The mean milliseconds a frame, in all and by stage."""
+        means = {name: round(float(np.mean(times)), 3) for name, times in self.times.items()}
+        return {"ms_per_frame": means.pop(TOTAL, None), "stages": means}
+
+    def _step(self, shot: Shot) -> Step:
+        start, pipeline = time.perf_counter(), self.pipeline
+        if fault := self._health.check(shot.seconds, shot.left):
+            self.faults[fault] += 1
+            return Step(shot, fault=fault)
+        if shot.restarted:
+            pipeline.reset()
+            self.recording.note("time jumps back in the recording: tracking starts again there")
+        pipeline.camera = shot.camera
+        people = pipeline.update(
+            shot.seconds,
+            shot.left,
+            shot.right,
+            depth=shot.depth,
+            pose=shot.pose,
+            detections=None if self._detections is None else self._detections[shot.number],
+        )
+        self.times[TOTAL].append(1000 * (time.perf_counter() - start))
+        for stage, milliseconds in pipeline.times.items():
+            self.times[stage].append(milliseconds)
+        self.recording.note(pipeline.status.warning)
+        return Step(shot, people)
