@@ -29,7 +29,9 @@ SUBPIXELS = 64
 """Steps to a pixel in the int16 disparities, where 0 is unknown."""
 UNSEEN_COST = 11
 """Cost of a match outside the right image: above a true match's, below a false one's."""
-RUN_UP = 8
+FLAT_SLOPE = 8
+"""Costs that rise by less than this from one level to the next say little about the fraction."""
+RUN_UP = 12
 """Rows of cells below a band on which its upward path starts."""
 
 _LEVELS = np.arange(LANES, dtype=np.uint8)
@@ -118,7 +120,7 @@ def _refine(
             below += costs[other, level - 1]
             at += costs[other, level]
             above += costs[other, level + 1]
-        slope = np.float32(max(below - at, above - at, 1))
+        slope = np.float32(max(below - at, above - at, FLAT_SLOPE))
         fraction = np.float32((below - above) * (SUBPIXELS // 2)) / slope
         reach = np.float32(0.75 * SUBPIXELS)
         out[cell] = int(level * SUBPIXELS + 0.5 + min(max(fraction, -reach), reach))

@@ -21,8 +21,10 @@ _FARTHEST = 20.0
 _MATCH_NOISE = 0.3
 _ROUGHNESS = 0.02
 """Unevenness of the ground, as a share of the camera's height."""
+_LANE = 1.2
+"""Ground within this many camera heights of straight ahead counts treble: verges slope."""
 _MIN_SUPPORT = 0.015
-_MAX_PITCH_SIGMA = 0.01
+_MAX_TILT_SIGMA = 0.003
 _SMOOTHING = 0.07
 _DISPUTE = 0.5
 """Seconds for which a very different plane must be seen before it is believed."""
@@ -45,10 +47,12 @@ def _best_support(samples: np.ndarray, planes: np.ndarray, sides: np.ndarray) ->
     best = 0
     for trial in range(len(planes)):
         a, b, c = planes[trial, 0], planes[trial, 1], planes[trial, 2]
-        least = math.sqrt(a * a + b * b + c * c) / _FARTHEST
+        size = math.sqrt(a * a + b * b + c * c)
+        least = size / _FARTHEST
         score = 0
         for index in range(len(samples)):
-            score += _side(samples, index, a, b, c, least)
+            ahead = abs(samples[index, 0]) * size < _LANE * samples[index, 3]
+            score += (1 + 2 * ahead) * _side(samples, index, a, b, c, least)
         if score > best:
             best = score
             for index in range(len(samples)):
@@ -57,7 +61,7 @@ def _best_support(samples: np.ndarray, planes: np.ndarray, sides: np.ndarray) ->
 
 def _sample(disparity: np.ndarray, camera: Camera) -> tuple[np.ndarray, int]:
     """Rows of ray (3), disparity and its rise with the ray's y; and how many places were tried."""
-    height, width = disparity.shape
+    height = len(disparity)
     reach = max(height // 48, 2)
     down, across = (
         max(n // count, 1) for n, count in zip(disparity.shape, _SAMPLE_GRID, strict=True)
@@ -148,8 +152,9 @@ class GroundEstimator:
             rays = ground[:, :3]
             covariance = np.linalg.inv(rays.T @ rays + 1e-9 * np.eye(3))
             planes = (covariance @ (ground[:, 3] @ rays))[None]
-        pitch_sigma = _MATCH_NOISE * math.sqrt(covariance[2, 2]) / math.hypot(*planes[0])
-        if pitch_sigma > _MAX_PITCH_SIGMA or not _plausible(planes, scale)[0]:
+        variance = covariance[0, 0] + covariance[2, 2]
+        tilt_sigma = _MATCH_NOISE * math.sqrt(variance) / math.hypot(*planes[0])
+        if tilt_sigma > max(_MAX_TILT_SIGMA, 1.5 / camera.fx) or not _plausible(planes, scale)[0]:
             return None
         return _plane(planes[0], scale)
 

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 LANES = 128
 
@@ -31,6 +31,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _lanes = LanesType()
+intrinsic: Any = extending.intrinsic  # its annotations do not drop the typing context
 
 
 def _typed(result: Any, arguments: tuple, emit: Callable[..., Any]) -> tuple:

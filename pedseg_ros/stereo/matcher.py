@@ -17,6 +17,7 @@ from pedseg_ros.workers import Workers
 _BAND_ROWS = 128
 _EDGE_CONTRAST = 20.0
 _SPECKLE_STEP = 2
+_ISLAND_WINDOW, _ISLAND_SHARE = (25, 25), 0.3
 _PROBE_WIDTH = 320
 
 
@@ -77,6 +78,8 @@ class Matcher:
         """Mirrored int16 disparities of the cells of the pair at this width and height."""
 
         def resized(image: np.ndarray) -> np.ndarray:
+            if image.dtype != np.uint8:
+                raise PedsegError(f"stereo matching needs 8-bit images, not {image.dtype}")
             grey = to_grey(image)
             if grey.shape[::-1] != size:
                 grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
@@ -87,17 +90,22 @@ class Matcher:
         columns, rows = (math.ceil(side / CELL) for side in size)
         cells = np.empty((rows, columns), np.int16)
         # Depth jumps at edges, so P2 falls with contrast.
-        jumps = settings.jump_penalty / (1 + np.arange(256) / _EDGE_CONTRAST)
-        jumps = np.maximum(jumps, settings.step_penalty).astype(np.uint8)
-        rules = settings.step_penalty, jumps, settings.uniqueness
+        falling = settings.jump_penalty / (1 + np.arange(256) / _EDGE_CONTRAST)
+        jumps = np.maximum(falling, settings.step_penalty).astype(np.uint8)
+
+        def sweep(band: tuple[int, int]) -> None:
+            top, bottom = band
+            step, uniqueness = settings.step_penalty, settings.uniqueness
+            match_band(first, second, size[0], top, bottom, step, jumps, uniqueness, cells)
+
         # The bands depend on the size alone, so that the thread count cannot change the result.
         count = 2 * math.ceil(rows / (2 * _BAND_ROWS))
-        bands = pairwise(rows * index // count for index in range(count + 1))
-        self._workers.map(
-            lambda band: match_band(first, second, size[0], *band, *rules, cells), bands
-        )
+        self._workers.map(sweep, pairwise(rows * index // count for index in range(count + 1)))
         smooth = cv2.medianBlur(cells, 3)
         cv2.filterSpeckles(smooth, 0, settings.speckle_area // CELL**2, _SPECKLE_STEP * SUBPIXELS)
+        # What is too near to match leaves a hole with a few chance matches in it.
+        known = cv2.blur(cv2.compare(smooth, np.zeros_like(smooth), cv2.CMP_GT), _ISLAND_WINDOW)
+        smooth *= known > 255 * _ISLAND_SHARE
         return smooth
 
 

@@ -16,14 +16,14 @@ class StereoSettings(Section):
         "px",
         (128, 1024),
     )
-    step_penalty: int = setting(12, "Cost of a change of one level (P1).", "bits", (0, 60))
+    step_penalty: int = setting(10, "Cost of a change of one level (P1).", "bits", (0, 60))
     jump_penalty: int = setting(
         80, "Cost of a larger change (P2). Higher is smoother but loses limbs.", "bits", (0, 200)
     )
     uniqueness: int = setting(
         5, "How much worse than the best match every other must be.", "%", (0, 100)
     )
-    speckle_area: int = setting(200, "Smaller islands of disparity are dropped.", "px", (0, 10000))
+    speckle_area: int = setting(240, "Smaller islands of disparity are dropped.", "px", (0, 10000))
 
 
 @dataclass(frozen=True)

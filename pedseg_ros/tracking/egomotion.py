@@ -18,7 +18,9 @@ _TRIALS = 40
 _TOLERANCE = 0.7
 """How far a static point may lie from where the motion puts it, in pixels of the flow image."""
 _LONGEST_GAP = 1.0
-_ROAD_AHEAD, _ROAD_ASIDE = 15.0, 3.0
+_SPEED_NOISE, _MAX_ACCELERATION = 1.5, 8.0
+_FULL_VOTE_DEPTH = 15.0
+_ROAD_AHEAD, _ROAD_ASIDE = 12.0, 3.0
 """With one camera, the stretch of the plane that is taken for ground, in camera heights."""
 
 
@@ -54,7 +56,7 @@ class EgoMotion:
     def reset(self) -> None:
         """Forget the previous frame."""
         self._past: _Past | None = None
-        self._rate = np.zeros(6)
+        self._rate, self._measured_at = np.zeros(6), -math.inf
 
     def warm_up(self) -> None:
         """Load OpenCV's routines."""
@@ -67,9 +69,8 @@ class EgoMotion:
         """The motion since the last call. `boxes` (left, top, width, height) cover the people."""
         factor = math.ceil(frame.image.shape[1] / _FLOW_WIDTH)
         grey = _shrink(cv2.cvtColor(frame.image, cv2.COLOR_BGR2GRAY), factor)
-        past, rate = self._past, self._rate
+        past = self._past
         self._past = _Past(frame, grey, np.array(boxes, float).reshape(-1, 4))
-        self._rate = np.zeros(6)
         if past is None:
             return Motion()
         if frame.pose is not None and past.frame.pose is not None:
@@ -78,9 +79,14 @@ class EgoMotion:
         if past.frame.image.shape != frame.image.shape or not 0 < elapsed <= _LONGEST_GAP:
             return Motion()
         if frame.camera is not None:
-            twist = self._measure(past, grey, factor, frame.camera, rate * elapsed)
-            if twist is not None:
-                self._rate = twist / elapsed
+            age = frame.stamp - self._measured_at
+            if not 0 < age <= _LONGEST_GAP:
+                self._rate, age = np.zeros(6), math.inf
+            twist = self._measure(past, grey, factor, frame.camera, self._rate * elapsed)
+            # A sudden change of speed is a passing vehicle's motion, not ours.
+            allowed = _SPEED_NOISE + _MAX_ACCELERATION * age
+            if twist is not None and math.dist(twist[3:] / elapsed, self._rate[3:]) < allowed:
+                self._rate, self._measured_at = twist / elapsed, frame.stamp
                 return Motion(_matrix(twist))
         return _similarity(past, grey, factor)
 
@@ -94,12 +100,15 @@ class EgoMotion:
             x, y = pixels.astype(int).T
             points = camera.rays(pixels) * (camera.fx * camera.baseline)
             points /= frame.disparity[y, x, None]
+            # A near vehicle fills the image, so a point votes with the area that it stands for.
+            votes = np.minimum(points[:, 2], _FULL_VOTE_DEPTH) ** 2
         elif frame.plane is not None:
             ahead, height = _ROAD_AHEAD * frame.plane.height, frame.plane.height
             top = camera.cy + camera.fy * (height / ahead - math.tan(frame.plane.pitch))
             pixels = _corners(past, factor, max(int(top), 0))
             points = frame.plane.intersect(camera.rays(pixels))
             points[np.abs(points[:, 0]) > _ROAD_ASIDE * height] = np.nan
+            votes = 1 / points[:, 2]  # the plane is truest nearby
         else:
             return None
         expected = _moved(points, guess)
@@ -110,7 +119,8 @@ class EgoMotion:
         if found.sum() < _MIN_POINTS:
             return None
         tolerance = _TOLERANCE * factor / camera.fx
-        return _fit(points[usable][found], camera.rays(after[found]), guess, tolerance, self._draws)
+        kept, rays = np.flatnonzero(usable)[found], camera.rays(after[found])
+        return _fit(points[kept], rays, votes[kept], guess, tolerance, self._draws)
 
 
 def _shrink(grey: np.ndarray, factor: int) -> np.ndarray:
@@ -131,8 +141,8 @@ def _corners(past: _Past, factor: int, top: int = 0) -> np.ndarray:
         strength[y0:y1, x0:x1] = 0
     side = max(int(math.sqrt(strength.size / _CELLS)), 1)
     rows, columns = strength.shape[0] // side, strength.shape[1] // side
-    cells = strength[: rows * side, : columns * side].reshape(rows, side, columns, side)
-    cells = cells.swapaxes(1, 2).reshape(rows, columns, side * side)
+    blocks = strength[: rows * side, : columns * side].reshape(rows, side, columns, side)
+    cells = blocks.swapaxes(1, 2).reshape(rows, columns, side * side)
     row, column = np.nonzero(cells.max(2) > _MIN_CORNER)
     y, x = np.divmod(cells.argmax(2)[row, column], side)
     return (np.column_stack([column * side + x, row * side + y + first]) + 0.5) * step - 0.5
@@ -180,9 +190,14 @@ def _moved(points: np.ndarray, twist: np.ndarray) -> np.ndarray:
 
 
 def _fit(
-    points: np.ndarray, rays: np.ndarray, twist: np.ndarray, tolerance: float, draws: np.ndarray
+    points: np.ndarray,
+    rays: np.ndarray,
+    votes: np.ndarray,
+    twist: np.ndarray,
+    tolerance: float,
+    draws: np.ndarray,
 ) -> np.ndarray | None:
-    """The twist that puts most `points` on their `rays`: RANSAC, then reweighted least squares.
+    """The twist with most `votes` for putting `points` on their `rays`: RANSAC, then reweighting.
 
     The error `(X - ray * Z) / depth` is linear in translation and nearly so in rotation, so one
     Jacobian serves every step.
@@ -201,16 +216,17 @@ def _fit(
         return (rays[:, :2] * moved[:, 2:] - moved[:, :2]) * (near / tolerance)[:, None]
 
     error = errors(twist)
-    triples = (draws * len(points)).astype(int)
+    triples = np.searchsorted(np.cumsum(votes), draws * votes.sum())
     rows = jacobian[triples].reshape(-1, 6, 6)
     pulls = rows.swapaxes(1, 2) @ error[triples].reshape(-1, 6, 1)
     steps = np.linalg.solve(rows.swapaxes(1, 2) @ rows + damping, pulls)[..., 0]
     steps[0] = 0
     misses = (steps @ flat.T - error.ravel()) ** 2
-    twist = twist + steps[np.minimum(misses[:, ::2] + misses[:, 1::2], 1).sum(1).argmin()]
+    twist = twist + steps[(np.minimum(misses[:, ::2] + misses[:, 1::2], 1) @ votes).argmin()]
     for _ in range(3):
         error = errors(twist)
         miss = (error**2).sum(1)
         weighted = flat.T * np.repeat(1 / (1 + 2 * miss) ** 2, 2)
         twist = twist + np.linalg.solve(weighted @ flat + damping, weighted @ error.ravel())
-    return twist if (miss < 1).sum() >= max(_MIN_POINTS, 0.2 * len(points)) else None
+    agree = miss < 1
+    return twist if agree.sum() >= _MIN_POINTS and votes @ agree > 0.25 * votes.sum() else None
