@@ -63,7 +63,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"pedseg = {PACKAGE}.cli.main:main",
-            *(f"{node}_node = {PACKAGE}.nodes.main:{node}" for node in NODES),
+            *(f"{node}_node = {PACKAGE}.nodes.main:main" for node in NODES),
         ]
     },
     zip_safe=False,

@@ -1,0 +1,51 @@
+# This workflow has not been run yet.
+name: test
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  wheels:
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {python: "3.10", ros: jazzy}
+          - {python: "3.12", ros: kilted}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make test ROS_WHEELS=${{ matrix.ros }}
+
+  ros:
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        ros: [jazzy, kilted]
+    container:
+      image: ros:${{ matrix.ros }}-ros-base
+      # The two-host test makes network namespaces.
+      options: --shm-size=1g --cap-add=SYS_ADMIN --cap-add=NET_ADMIN --security-opt apparmor=unconfined
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install the system's packages
+        run: |
+          apt-get update
+          apt-get install -y make iproute2 python3-venv \
+            ros-${{ matrix.ros }}-{cv-bridge,vision-msgs,launch-testing}
+      - name: Build, then run every test
+        run: |
+          source /opt/ros/${{ matrix.ros }}/setup.bash
+          make setup
+          .venv/bin/python -m colcon build --symlink-install
+          source install/setup.bash
+          make test

@@ -1,0 +1,178 @@
+"""Starts the whole pipeline. `ros2 launch pedseg_ros full.launch.py --show-args` lists its options.
+
+`ros2 launch` may run under another Python than the nodes, so this file does not import pedseg_ros.
+"""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ament_index_python.packages import get_package_share_path
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+PACKAGE = "pedseg_ros"
+CONFIG = get_package_share_path(PACKAGE) / "config"
+CAMERAS = yaml.safe_load((CONFIG / "cameras.yaml").read_text())
+NODES = ("disparity", "detector", "tracker", "refiner", "visualizer", "bridge")
+BAD_SETTINGS = 2  # the exit status of a node that a restart would not help
+
+# Argument: the topic that it replaces, and that topic's role in a bag.
+TOPICS = {
+    "left_image": ("left/image_rect", "left"),
+    "right_image": ("right/image_rect", "right"),
+    "depth_image": ("depth_registered/image_rect", "depth"),
+    "left_info": ("left/camera_info", "left_info"),
+    "right_info": ("right/camera_info", "right_info"),
+    "odom": ("odom", "odom"),
+}
+# Argument: the parameter that it sets, if it is given.
+PARAMETERS = {
+    "compressed": ("compressed", "true to prefer the images' compressed topics."),
+    "camera_height": ("ground.camera_height", "Height of the camera (m), for a fixed plane."),
+    "camera_pitch": ("ground.pitch", "Its pitch (rad), positive towards the ground."),
+    "camera_roll": ("ground.roll", "Its roll (rad), positive when the right side is lower."),
+    "target_frame": ("target_frame", "Frame of people/detections_3d."),
+    "threads": ("runtime.threads", "Threads that each stage may use."),
+    "autostart": ("autostart", "false to leave the nodes to a lifecycle manager."),
+}
+ARGUMENTS = {
+    "namespace": ("pedseg", "Namespace of the nodes and their topics."),
+    "params_file": ("", "Parameters that replace those of config/pedseg.yaml."),
+    "use_sim_time": ("false", "Take the time from /clock."),
+    "log_level": ("info", "debug, info, warn, error or fatal."),
+    "camera": ("", f"Take a driver's topics: {', '.join(CAMERAS)}."),
+    **{name: ("", f"Topic in place of {topic}.") for name, (topic, _) in TOPICS.items()},
+    "external_detections": ("", "A Detection2DArray topic to use in place of the forest."),
+    **{name: ("", description) for name, (_, description) in PARAMETERS.items()},
+    "bag": ("", "Play a bag, or anything else that `pedseg run` reads."),
+    "demo": ("false", "Play the rendered street."),
+    "rate": ("1.0", "Speed of playing. 0 sends each frame when the last is done."),
+    "loop": ("", "Play again at the end. By default only the demo does."),
+    "rviz": ("false", "Start RViz."),
+    "nodes": (",".join(NODES), "The nodes to start on this host."),
+}
+
+
+def is_set(given: dict[str, str], name: str) -> bool:
+    answer = given[name].lower()
+    if answer not in ("true", "false", "1", "0"):
+        raise ValueError(f"{name} must be true or false, not {given[name]!r}")
+    return answer in ("true", "1")
+
+
+def as_text(values: dict[str, str]) -> dict[str, ParameterValue]:
+    """Parameters that stay as typed. The nodes convert and check them."""
+    return {key: ParameterValue(value, value_type=str) for key, value in values.items()}
+
+
+def camera_topics(given: dict[str, str]) -> dict[str, str]:
+    """The topics by argument name: the user's, else the preset's, else beside the image."""
+    if given["camera"] and given["camera"] not in CAMERAS:
+        raise ValueError(f"camera must be one of {', '.join(CAMERAS)}, not {given['camera']!r}")
+    topics = dict(CAMERAS.get(given["camera"], {}))
+    for side in ("left", "right"):
+        image = given[f"{side}_image"].removesuffix("/compressed")
+        if "/" in image:
+            topics[f"{side}_info"] = f"{image.rpartition('/')[0]}/camera_info"
+    return topics | {name: given[name] for name in TOPICS if given[name]}
+
+
+def user_parameters(name: str, node: str) -> list[Any]:
+    """A user's file, such that keys without a namespace match too, as do bare sections."""
+    if not name:
+        return []
+    path = Path(name).expanduser()
+    content = yaml.safe_load(path.read_bytes()) or {}
+    if not isinstance(content, dict):
+        raise ValueError(f"{path} must hold `section:` and `name: value` lines")
+    if "ros__parameters" not in str(content):
+        return [content] if content else []
+    blocks = [content[key] for key in (node, f"/{node}") if key in content]
+    return [path, *(block["ros__parameters"] for block in blocks)]
+
+
+def stop_if_hopeless(event: Any, context: LaunchContext) -> list[Shutdown]:
+    hopeless = event.returncode == BAD_SETTINGS and not context.is_shutdown
+    return [Shutdown(reason=f"{event.process_name} cannot start")] if hopeless else []
+
+
+def start(context: LaunchContext) -> list[Any]:
+    given = {name: context.launch_configurations[name].strip() for name in ARGUMENTS}
+    demo, topics = is_set(given, "demo"), camera_topics(given)
+    if demo and given["bag"]:
+        raise ValueError("give either bag or demo, not both")
+    recording = "street" if demo else given["bag"]
+    sim_time = {"use_sim_time": is_set(given, "use_sim_time")}
+    values = {key: given[name] for name, (key, _) in PARAMETERS.items() if given[name]}
+    remappings = []
+    if recording:
+        # The player publishes rectified, raw images, with the stamps of long ago.
+        values |= {"max_age": "0", "mode": "auto"}
+    else:
+        remappings = [(TOPICS[name][0], topic) for name, topic in topics.items()]
+        if "right_image" in topics or "depth_image" in topics:
+            values["mode"] = "stereo" if "right_image" in topics else "depth"
+    if given["external_detections"]:
+        values["external_detections"] = "true"
+        remappings.append(("external_detections", given["external_detections"]))
+
+    def node(name: str, values: dict[str, str], respawn: bool) -> Node:
+        return Node(
+            package=PACKAGE,
+            executable=f"{name}_node",
+            name=f"{name}_node",
+            namespace=given["namespace"] or "/",
+            parameters=[
+                CONFIG / "pedseg.yaml",
+                *user_parameters(given["params_file"], f"{name}_node"),
+                {**as_text(values), **sim_time},
+            ],
+            remappings=remappings,
+            ros_arguments=["--log-level", given["log_level"]],
+            output="screen",
+            respawn=respawn,
+            respawn_delay=0.5,
+            on_exit=stop_if_hopeless,
+        )
+
+    actions: list[Any] = []
+    names = [name.removesuffix("_node") for name in given["nodes"].replace(",", " ").split()]
+    if unknown := set(names) - set(NODES):
+        raise ValueError(f"nodes must be among {', '.join(NODES)}, not {', '.join(unknown)}")
+    if "bridge" in names and not (find_spec("vision_msgs") and find_spec("tf2_ros")):
+        names.remove("bridge")
+        actions.append(LogInfo(msg="bridge_node is left out: it needs vision_msgs and tf2_ros"))
+    actions += [node(name, values, respawn=True) for name in names]
+    if recording:
+        playing = {
+            "bag": recording,
+            "rate": given["rate"],
+            "loop": given["loop"] or str(demo),
+            "wait_for": ",".join({*NODES[:4], *names}),
+            **{f"topic.{TOPICS[name][1]}": topic for name, topic in topics.items()},
+        }
+        actions.append(node("player", playing, respawn=False))
+    if is_set(given, "rviz"):
+        frame = f"{given['namespace'].strip('/').replace('/', '_') or 'pedseg'}_ground"
+        actions.append(
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                namespace=given["namespace"] or "/",
+                arguments=["-d", str(CONFIG / "pedseg.rviz"), "-f", frame],
+                parameters=[sim_time],
+            )
+        )
+    return actions
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=start)])

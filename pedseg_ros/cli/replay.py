@@ -1,0 +1,70 @@
+"""Send a recording through the nodes, as separate processes over DDS, and write their results."""
+
+import argparse
+import os
+from importlib.util import find_spec
+
+from pedseg_ros.cli import common
+from pedseg_ros.errors import PedsegError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_input_arguments(parser, default="street")
+    common.add_output_arguments(parser)
+    common.add_settings_arguments(parser)
+    parser.add_argument(
+        "--rate",
+        type=common.number_between(0, 100),
+        default=0.0,
+        metavar="R",
+        help="play at R times the recording's speed, and let the nodes drop what they have no "
+        "time for (default: send each frame when the last is done)",
+    )
+
+
+def prepare_ros() -> None:
+    """Give this process the nodes' own DDS profile, or say that there is no ROS."""
+    from pedseg_ros.nodes.environment import PROFILE_VARIABLES, node_environment
+
+    if not find_spec("rclpy"):
+        raise PedsegError("ROS 2 was not found: source it, or run `make setup` in the checkout")
+    for name in PROFILE_VARIABLES:  # a user's profile could name peers on a vehicle's network
+        os.environ.pop(name, None)
+    os.environ.update(node_environment(os.environ))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    prepare_ros()
+    settings = common.settings_of(arguments)
+    recording = common.recording_of(arguments, settings)
+
+    from pedseg_ros.io.results import OVERLAY, ResultWriter
+    from pedseg_ros.nodes.cluster import Cluster
+    from pedseg_ros.nodes.replay import Replay
+    from pedseg_ros.nodes.settings import STAGES
+
+    writer = ResultWriter(
+        arguments.out, recording.fps, not arguments.no_overlay, arguments.overwrite
+    )
+    writer.spare(arguments.input)
+    writer.summary |= {
+        "fps": recording.fps,
+        "notes": recording.notes,
+        "settings": settings.values(),
+    }
+    common.note("starting the nodes; the first time ever, they compile for up to a minute")
+    with writer, Cluster(STAGES, settings.values() | {"max_age": 0.0}) as cluster:
+        replay = Replay(cluster, recording)
+        replay.run(common.progress(recording, recording.length), arguments.rate, writer)
+        if not writer.frames:
+            raise PedsegError(
+                f"{arguments.input} has no usable frame: {'; '.join(recording.notes)}"
+            )
+    for text in recording.notes:
+        common.note(text)
+    summary = writer.summary
+    print(
+        f"{writer.frames} frames, {writer.people} people, {summary['dropped']} frames dropped, "
+        f"{summary['ms_per_frame']:.1f} ms from image to people"
+    )
+    print(arguments.out if arguments.no_overlay else arguments.out / OVERLAY)

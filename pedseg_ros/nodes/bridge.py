@@ -1,0 +1,136 @@
+"""bridge_node: the people as vision_msgs arrays, in the frame that the robot plans in."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Any, ClassVar
+
+import numpy as np
+from rclpy.time import Time
+from sensor_msgs.msg import PointCloud2
+
+from pedseg_ros.errors import PedsegError
+from pedseg_ros.io.messages import BODY_RADIUS, body_height, ground_frame, is_located, read_people
+from pedseg_ros.io.poses import rigid, rotation_of
+from pedseg_ros.nodes import qos
+from pedseg_ros.nodes.follower import Follower, Parts
+from pedseg_ros.nodes.wire import MESSAGES, Context
+from pedseg_ros.records import Person
+
+_TRANSFORM_WAIT = 0.5  # s
+
+
+def _detection(kind: str, header: Any, person: Person) -> Any:
+    result = MESSAGES.new("vision_msgs/ObjectHypothesisWithPose")
+    result.hypothesis.class_id, result.hypothesis.score = "person", person.score
+    return MESSAGES.make(f"vision_msgs/{kind}", header=header, id=str(person.id), results=[result])
+
+
+def detections_2d(header: Any, people: list[Person]) -> Any:
+    """A Detection2DArray, in the image's pixels."""
+    detections = [_detection("Detection2D", header, person) for person in people]
+    for detection, person in zip(detections, people, strict=True):
+        box = detection.bbox
+        box.center.position.x, box.center.position.y = person.box.centre
+        box.size_x, box.size_y = person.box_width, person.box_height
+    return MESSAGES.make("vision_msgs/Detection2DArray", header=header, detections=detections)
+
+
+def detections_3d(header: Any, people: list[Person], axes: np.ndarray, move: np.ndarray) -> Any:
+    """A Detection3DArray of boxes that stand along `axes` (3x3), transformed by `move` (4x4)."""
+    detections = []
+    for person in filter(is_located, people):
+        detection, height = _detection("Detection3D", header, person), body_height(person)
+        centre = np.array([person.x, person.y, person.z]) + axes[:, 2] * height / 2
+        box, estimate = detection.bbox, detection.results[0].pose
+        box.center = estimate.pose = MESSAGES.pose(move @ rigid(axes, centre))
+        box.size.x, box.size.y, box.size.z = 2 * BODY_RADIUS, 2 * BODY_RADIUS, height
+        if math.isfinite(person.position_sigma):
+            estimate.covariance = np.diag([person.position_sigma**2] * 3 + [0.0] * 3).ravel()
+        detections.append(detection)
+    return MESSAGES.make("vision_msgs/Detection3DArray", header=header, detections=detections)
+
+
+class BridgeNode(Follower):
+    USES = (*Follower.USES, "target_frame")
+    INPUTS: ClassVar[Mapping[str, type]] = {"people": PointCloud2}
+
+    def __init__(self) -> None:
+        super().__init__("bridge_node")
+
+    def load(self) -> None:
+        if not (find_spec("vision_msgs") and find_spec("tf2_ros")):
+            raise PedsegError("the ROS packages vision_msgs and tf2_ros are needed")
+        from vision_msgs.msg import Detection2DArray, Detection3DArray
+
+        self._flat = self.advertise(Detection2DArray, "people/detections_2d")
+        self._solid = self.advertise(Detection3DArray, "people/detections_3d")
+
+    def connect(self) -> None:
+        from tf2_msgs.msg import TFMessage
+        from tf2_ros import Buffer
+
+        super().connect()
+        self._buffer = Buffer()
+        self._static: dict[str, Any] = {}
+        self._waiting: deque[tuple[float, Context, list[Person]]] = deque()
+        self._newest = Time()
+        self.listen(TFMessage, "/tf", self._on_links, qos.profile(100))
+        self.listen(TFMessage, "/tf_static", self._on_static_links, qos.profile(100, latched=True))
+
+    def watch(self) -> None:
+        super().watch()
+        self._flush()
+
+    def process(self, context: Context, parts: Parts) -> None:
+        stamp = Time(seconds=context.header.stamp.sec, nanoseconds=context.header.stamp.nanosec)
+        if stamp < self._newest:  # the buffer would refuse transforms as too old from now on
+            self._waiting.clear()
+            self._buffer.clear()
+            for link in self._static.values():
+                self._buffer.set_transform_static(link, "tf_static")
+        self._newest = stamp
+        people = read_people(parts["people"])
+        self._flat.publish(detections_2d(context.header, people))
+        if context.has_disparity or context.plane:  # else an empty array would look like nobody
+            self._waiting.append((time.monotonic(), context, people))
+            self._flush()
+
+    def _on_links(self, message: Any) -> None:
+        for link in message.transforms:
+            self._buffer.set_transform(link, "tf")
+        self._flush()
+
+    def _on_static_links(self, message: Any) -> None:
+        for link in message.transforms:
+            self._static[link.child_frame_id] = link
+            self._buffer.set_transform_static(link, "tf_static")
+        self._flush()
+
+    def _flush(self) -> None:
+        """Publish each waiting frame whose transform has come."""
+        from tf2_ros import TransformException
+
+        while self._waiting:
+            since, context, people = self._waiting[0]
+            source = context.header
+            target = self.own.target_frame.lstrip("/") or source.frame_id
+            try:
+                move = np.eye(4) if target == source.frame_id else self._look_up(target, source)
+            except TransformException as error:
+                if time.monotonic() - since < _TRANSFORM_WAIT:
+                    return
+                self.health.fail(f"no transform from {source.frame_id!r} to {target!r}: {error}")
+            else:
+                header = MESSAGES.make("std_msgs/Header", stamp=source.stamp, frame_id=target)
+                axes = ground_frame(context.plane)[:3, :3]
+                self._solid.publish(detections_3d(header, people, axes, move))
+            self._waiting.popleft()
+
+    def _look_up(self, target: str, source: Any) -> np.ndarray:
+        at = Time.from_msg(source.stamp)
+        link = self._buffer.lookup_transform(target, source.frame_id.lstrip("/"), at).transform
+        offset = link.translation
+        return rigid(rotation_of(link.rotation), (offset.x, offset.y, offset.z))

@@ -1,0 +1,109 @@
+"""detector_node: finds people, or gives another detector's boxes their figure maps."""
+
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import PointCloud2
+
+from pedseg_ros.errors import PedsegError
+from pedseg_ros.io.stamps import stamp_of
+from pedseg_ros.io.working_size import WorkingSize
+from pedseg_ros.nodes.follower import CONTEXT, Parts, StageNode
+from pedseg_ros.nodes.foreign import ForeignTopic
+from pedseg_ros.nodes.health import ERROR
+from pedseg_ros.nodes.throttle import Throttle
+from pedseg_ros.nodes.wire import Context, detections_message
+from pedseg_ros.records import Frame
+from pedseg_ros.stages import make_detector
+from pedseg_ros.workers import Workers
+
+EXTERNAL = "external_detections"
+_UNMATCHED = 10  # external messages in a row that fit no image, before that is a fault
+
+
+def person_boxes(message: Any, classes: str) -> np.ndarray:
+    """Left, top, width, height and score (n, 5) of the people in a Detection2DArray."""
+    wanted = {name.strip().lower() for name in classes.split(",")}
+    rows = []
+    for detection in message.detections:
+        hypotheses = (result.hypothesis for result in detection.results)
+        scores = [one.score for one in hypotheses if one.class_id.strip().lower() in wanted]
+        if scores:
+            box, centre = detection.bbox, detection.bbox.center.position
+            corner = centre.x - box.size_x / 2, centre.y - box.size_y / 2
+            rows.append((*corner, box.size_x, box.size_y, max(scores)))
+    boxes = np.array(rows, float).reshape(-1, 5)
+    return boxes[np.isfinite(boxes).all(axis=1) & (boxes[:, 2:4] > 0).all(axis=1)]
+
+
+class DetectorNode(StageNode):
+    SECTION = "detector"
+    USES = (*StageNode.USES, SECTION, "runtime", "person_classes", "frames_in_flight")
+
+    def __init__(self) -> None:
+        super().__init__("detector_node")
+
+    def load(self) -> None:
+        if self.own.external_detections and not find_spec("vision_msgs"):
+            raise PedsegError("external_detections needs the ROS package vision_msgs")
+        super().load()
+        self._detections = self.advertise(PointCloud2, "detections")
+        self._size = WorkingSize(self.settings.input)
+        self.stage = make_detector(self.settings, Workers(self.settings.runtime.threads))
+        self.stage.warm_up()
+
+    def connect(self) -> None:
+        super().connect()
+        if self.own.external_detections:
+            from vision_msgs.msg import Detection2DArray
+
+            callback = partial(self.gather, EXTERNAL)
+            self._external = ForeignTopic(self, Detection2DArray, EXTERNAL, callback)
+            self._throttle = Throttle(self, self._resume)
+            self._pending: Parts | None = None
+            self._matched_at = 0
+
+    def needed(self, context: Context) -> list[str]:
+        return super().needed(context) + [EXTERNAL] * self.own.external_detections
+
+    def complete(self, parts: Parts) -> None:
+        if not self.own.external_detections:
+            super().complete(parts)
+            return
+        if self._pending:
+            self.health.drop("they come faster than the pipeline can work")
+        self._pending, self._matched_at = parts, self._external.received
+        self._resume()
+
+    def _resume(self) -> None:
+        if self._pending and self._throttle.has_room():
+            parts, self._pending = self._pending, None
+            self._throttle.sent(stamp_of(parts[CONTEXT]))
+            super().complete(parts)
+
+    def watch(self) -> None:
+        super().watch()
+        if not self.own.external_detections:
+            return
+        self._external.follow()
+        self._throttle.watch()
+        if silence := self._external.silence():
+            self.health.report(ERROR, "external", silence)
+        elif self._external.received - self._matched_at > _UNMATCHED:
+            self.health.report(
+                ERROR,
+                "external",
+                f"{self._external.name} fits no image: it must carry its image's stamp, and come"
+                f" within external_latency ({self.own.external_latency:g} s)",
+            )
+
+    def step(self, frame: Frame, context: Context, parts: Parts) -> None:
+        if self.own.external_detections:
+            boxes = person_boxes(parts[EXTERNAL], self.own.person_classes)
+            boxes = self._size.boxes(boxes, context.input_shape)
+            detections = self.stage.describe(frame, boxes[:, :4], boxes[:, 4])
+        else:
+            detections = self.stage.update(frame)
+        self._detections.publish(detections_message(context.header, detections))

@@ -1,0 +1,135 @@
+"""The nodes after the first, which gather each frame's messages by their exact stamp."""
+
+import time
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+from sensor_msgs.msg import Image, PointCloud2
+from std_msgs.msg import Header
+from stereo_msgs.msg import DisparityImage
+
+from pedseg_ros.io.stamps import stamp_of
+from pedseg_ros.nodes import qos
+from pedseg_ros.nodes.base import BaseNode
+from pedseg_ros.nodes.health import ERROR
+from pedseg_ros.nodes.settings import NodeSettings
+from pedseg_ros.nodes.wire import Context
+from pedseg_ros.records import Frame
+from pedseg_ros.settings import Settings
+
+CONTEXT, IMAGE, DISPARITY = "frame/context", "frame/image", "disparity"
+_SPARE = 6  # incomplete frames kept beyond those that wait for an external detector
+
+Parts = Mapping[str, Any]
+"""One frame's messages by topic. `frame/context` is a Context."""
+
+
+class Follower(BaseNode):
+    """Calls `process` when a frame has all of its `needed` topics. Older frames are given up."""
+
+    USES: ClassVar[tuple[str, ...]] = ("external_detections", "external_latency")
+    INPUTS: ClassVar[Mapping[str, type]] = {}
+
+    def process(self, context: Context, parts: Parts) -> None:
+        raise NotImplementedError
+
+    def needed(self, context: Context) -> list[str]:
+        """The topics without which this frame cannot be processed."""
+        return list(self.INPUTS)
+
+    def connect(self) -> None:
+        self._frames: dict[int, tuple[float, dict[str, Any]]] = {}
+        self._heard_at: dict[str, float] = {}
+        self._sources = {
+            topic: self.gather_from(kind, topic)
+            for topic, kind in {**self.INPUTS, CONTEXT: PointCloud2}.items()
+        }
+
+    def gather_from(self, kind: type, topic: str) -> Any:
+        """Subscribe to one part of each frame."""
+        self._heard_at[topic] = time.monotonic()
+        # With an external detector every frame is sent on, since any may be the one it chooses.
+        profile = qos.profile(30) if self.own.external_detections else None
+        return self.listen(kind, topic, partial(self.gather, topic), profile)
+
+    def gather(self, topic: str, message: Any) -> None:
+        """Take one part of a frame."""
+        now = self._heard_at[topic] = time.monotonic()
+        stamp = stamp_of(message)
+        if topic in self._frames.get(stamp, (0, ()))[1]:  # left from before time jumped back
+            del self._frames[stamp]
+        parts = self._frames.setdefault(stamp, (now, {}))[1]
+        parts[topic] = Context.read(message) if topic == CONTEXT else message
+        if CONTEXT in parts and all(name in parts for name in self.needed(parts[CONTEXT])):
+            while (oldest := next(iter(self._frames))) != stamp:
+                self._give_up(oldest)
+            del self._frames[stamp]
+            self.complete(parts)
+            return
+        hold = self.own.external_latency if self.own.external_detections else 0
+        expired = [old for old, (since, _) in self._frames.items() if now - since >= hold]
+        for old in expired[:-_SPARE]:
+            self._give_up(old)
+
+    def complete(self, parts: Parts) -> None:
+        """Process a whole frame, whatever it holds."""
+        context = parts[CONTEXT]
+        with self.surviving(partial(self.skip, context.header)), self.health.timing():
+            self.process(context, parts)
+            self.health.finished(context.received)
+
+    def skip(self, header: Header) -> None:
+        """Called when a frame could not be processed."""
+
+    def is_ready(self) -> bool:
+        return super().is_ready() and all(s.get_publisher_count() for s in self._sources.values())
+
+    def watch(self) -> None:
+        for topic, source in reversed(self._sources.items()):
+            silence = time.monotonic() - self._heard_at[topic]
+            if topic != DISPARITY and silence > self.own.input_timeout:
+                cause = "is silent" if source.get_publisher_count() else "has no publisher"
+                self.health.report(ERROR, "input", f"{source.topic_name} {cause}")
+                return
+
+    def _give_up(self, stamp: int) -> None:
+        del self._frames[stamp]
+        if not self.own.external_detections:  # an external detector may pass frames over
+            self.health.drop("a part of them did not arrive")
+
+
+class StageNode(Follower):
+    """A follower that runs one stage of the pipeline. `SECTION` names the stage's settings."""
+
+    SECTION: ClassVar[str]
+    INPUTS: ClassVar[Mapping[str, type]] = {IMAGE: Image, DISPARITY: DisparityImage}
+    stage: Any
+
+    def step(self, frame: Frame, context: Context, parts: Parts) -> None:
+        """Run the stage and publish its result."""
+        raise NotImplementedError
+
+    def load(self) -> None:
+        self._skipped = self.advertise(Header, "frame/skipped")
+
+    def connect(self) -> None:
+        super().connect()
+        self._previous: float | None = None
+
+    def apply(self, settings: Settings, own: NodeSettings) -> None:
+        self.stage.settings = getattr(settings, self.SECTION)
+
+    def needed(self, context: Context) -> list[str]:
+        return [topic for topic in self.INPUTS if topic != DISPARITY or context.has_disparity]
+
+    def process(self, context: Context, parts: Parts) -> None:
+        frame = context.frame(parts[IMAGE], parts.get(DISPARITY))
+        previous, self._previous = self._previous, frame.stamp
+        if previous is None or frame.stamp <= previous:
+            self.stage.reset()
+        self.step(frame, context, parts)
+
+    def skip(self, header: Header) -> None:
+        self._previous = None  # the stage may have stopped halfway
+        self._skipped.publish(header)

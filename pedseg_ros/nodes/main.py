@@ -1,0 +1,64 @@
+"""The executables: each runs one node until it is told to stop."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from importlib import import_module
+
+from pedseg_ros.errors import PedsegError
+from pedseg_ros.nodes.environment import node_environment
+
+_STOP = {signal.SIGINT, signal.SIGTERM}
+_GRACE = 1.5
+
+
+def run(name: str) -> int:
+    """Run the node of `nodes/<name>.py` and return the exit status."""
+    # Python's own handlers would raise inside Numba's compiler, or wait for a kernel to return.
+    # Every thread started from here on inherits the mask, so only `watch` sees these signals.
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP)
+    stopping = threading.Event()
+
+    def watch() -> None:
+        signal.sigwait(_STOP)
+        stopping.set()
+        time.sleep(_GRACE)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+    os.environ.update(node_environment(os.environ))
+
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    from pedseg_ros.nodes.settings import BAD_SETTINGS
+
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = getattr(import_module(f"pedseg_ros.nodes.{name}"), f"{name.title()}Node")()
+        try:
+            executor = SingleThreadedExecutor()
+            executor.add_node(node)
+            node.start()
+            while not stopping.is_set():
+                executor.spin_once()  # every node has a timer, which ends the wait
+        finally:
+            node.destroy_node()
+    except PedsegError as error:
+        print(f"{name}_node: {error}", file=sys.stderr)
+        return BAD_SETTINGS
+    finally:
+        rclpy.try_shutdown()
+    return 0
+
+
+def main() -> int:
+    """Run the node that the executable is named after."""
+    return run(os.path.basename(sys.argv[0]).removesuffix("_node"))
+
+
+if __name__ == "__main__":
+    sys.exit(run(sys.argv[1]))

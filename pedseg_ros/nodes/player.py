@@ -1,0 +1,73 @@
+"""player_node: plays a recording or the rendered street once the other nodes are ready."""
+
+import threading
+import time
+from dataclasses import dataclass
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+
+from pedseg_ros.io.recordings import Source, open_recording
+from pedseg_ros.nodes.parameters import overrides
+from pedseg_ros.nodes.playback import Playback
+from pedseg_ros.nodes.settings import STAGES, NodeSettings, updated
+from pedseg_ros.options import Section, setting
+from pedseg_ros.settings import Settings
+
+_TOPIC_PREFIX = "topic."
+
+
+@dataclass(frozen=True)
+class PlayerSettings(Section):
+    """What to play. `topic.left` and the like choose among a bag's cameras."""
+
+    bag: str = setting("street", "Anything that `pedseg run` reads.")
+    rate: float = setting(1.0, "Speed. 0 sends each frame when the last is done.", "", (0, 100))
+    loop: bool = setting(False, "Start again at the end.")
+    wait_for: str = setting(",".join(STAGES), "Nodes that must be ready first.")
+
+
+class PlayerNode(Node):
+    def __init__(self) -> None:
+        super().__init__("player_node")
+        given = overrides(self)
+        self._own = PlayerSettings(
+            **{key: given.pop(key) for key in PlayerSettings.options() if key in given}  # type: ignore[arg-type]
+        )
+        topics = {
+            key.removeprefix(_TOPIC_PREFIX): str(given.pop(key))
+            for key in list(given)
+            if key.startswith(_TOPIC_PREFIX)
+        }
+        settings, _ = updated(Settings(), NodeSettings(), given)
+        self._recording = open_recording(self._own.bag, settings.input, Source(topics=topics))
+        clock = self.get_parameter("use_sim_time").value
+        self._playback = Playback(self, self._recording.second, clock)
+        self._failure: Exception | None = None
+        self._told = 0
+        self.create_timer(0.2, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def start(self) -> None:
+        threading.Thread(target=self._play, daemon=True).start()
+
+    def _watch(self) -> None:
+        for note in self._recording.notes[self._told :]:
+            self._told += 1
+            self.get_logger().info(note)
+        if self._failure:
+            raise self._failure
+
+    def _play(self) -> None:
+        try:
+            for late in self._playback.waiting(self._own.wait_for.split(",")):
+                self.get_logger().info(f"waiting for {', '.join(late)}", throttle_duration_sec=5.0)
+            self.get_logger().info(f"playing {self._own.bag}")
+            while True:
+                for shot, sending in self._playback.paced(self._recording, self._own.rate):
+                    self._playback.send(shot.stamp, sending)
+                if not self._own.loop:
+                    break
+                time.sleep(1 / self._recording.fps)
+            self.get_logger().info("the recording has ended")
+        except Exception as error:
+            self._failure = error

@@ -1,0 +1,50 @@
+"""refiner_node: refines each track's mask, and publishes the people."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from sensor_msgs.msg import Image, PointCloud2
+
+from pedseg_ros.io.messages import is_located
+from pedseg_ros.io.working_size import scale_people
+from pedseg_ros.nodes.base import publish_if_heard
+from pedseg_ros.nodes.follower import Parts, StageNode
+from pedseg_ros.nodes.health import WARN
+from pedseg_ros.nodes.wire import MESSAGES, Context, read_tracks
+from pedseg_ros.records import Frame
+from pedseg_ros.stages import make_refiner
+from pedseg_ros.workers import Workers
+
+
+class RefinerNode(StageNode):
+    SECTION = "refiner"
+    USES = (*StageNode.USES, SECTION, "runtime")
+    INPUTS: ClassVar[Mapping[str, type]] = {**StageNode.INPUTS, "tracks": PointCloud2}
+
+    def __init__(self) -> None:
+        super().__init__("refiner_node")
+
+    def load(self) -> None:
+        super().load()
+        self._people = self.advertise(PointCloud2, "people")
+        self._obstacles = self.advertise(PointCloud2, "people/obstacles")
+        self._mask = self.advertise(Image, "people/mask")
+        self.stage = make_refiner(self.settings, Workers(self.settings.runtime.threads))
+        self.stage.warm_up()
+
+    def step(self, frame: Frame, context: Context, parts: Parts) -> None:
+        people = self.stage.update(frame, read_tracks(parts["tracks"]))
+        people = scale_people(people, frame.image.shape, context.input_shape)
+        header = context.header
+        self._people.publish(MESSAGES.people(header, people))
+        publish_if_heard(self._mask, MESSAGES.mask, header, people, context.input_shape)
+        if frame.disparity is None and frame.plane is None:
+            # Nobody can be placed, and an empty cloud would tell Nav2 that the way is clear.
+            if self._obstacles.get_subscription_count():
+                text = f"{self._obstacles.topic_name} is withheld: it needs depth or a ground plane"
+                self.health.report(WARN, "obstacles", text)
+            return
+        publish_if_heard(self._obstacles, MESSAGES.obstacles, header, people, frame.plane)
+        if self._obstacles.get_subscription_count() and not all(map(is_located, people)):
+            text = f"{self._obstacles.topic_name} lacks someone whose distance is unknown"
+            self.health.report(WARN, "obstacles", text)
