@@ -23,6 +23,8 @@ _ROUGHNESS = 0.02
 """Unevenness of the ground, as a share of the camera's height."""
 _LANE = 1.2
 """Ground within this many camera heights of straight ahead counts treble: verges slope."""
+_ROLL_PENALTY = 5.0
+"""Of a road and its cambered edge, prefer the one that is level with the camera."""
 _MIN_SUPPORT = 0.015
 _MAX_TILT_SIGMA = 0.003
 _SMOOTHING = 0.07
@@ -44,7 +46,7 @@ def _side(samples: np.ndarray, index: int, a: float, b: float, c: float, least: 
 @njit(nogil=True, cache=True)
 def _best_support(samples: np.ndarray, planes: np.ndarray, sides: np.ndarray) -> None:
     """Fill `sides` for the plane with the most samples on it, less those beneath it."""
-    best = 0
+    best = 0.0
     for trial in range(len(planes)):
         a, b, c = planes[trial, 0], planes[trial, 1], planes[trial, 2]
         size = math.sqrt(a * a + b * b + c * c)
@@ -53,8 +55,9 @@ def _best_support(samples: np.ndarray, planes: np.ndarray, sides: np.ndarray) ->
         for index in range(len(samples)):
             ahead = abs(samples[index, 0]) * size < _LANE * samples[index, 3]
             score += (1 + 2 * ahead) * _side(samples, index, a, b, c, least)
-        if score > best:
-            best = score
+        merit = score / (1 + _ROLL_PENALTY * abs(a) / b)
+        if merit > best:
+            best = merit
             for index in range(len(samples)):
                 sides[index] = _side(samples, index, a, b, c, least)
 

@@ -111,4 +111,4 @@ def test_vector_operations_compile_for_arm():
         pytest.skip("this llvmlite has no ARM back end")
     module = binding.parse_assembly(code)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    assert "uminv" in machine.emit_assembly(module)
+    assert "uqadd" in machine.emit_assembly(module)

@@ -107,3 +107,16 @@ def test_unusable_pairs_are_refused():
         matcher().match(left, right[:, 1:])
     with pytest.raises(PedsegError, match="8-bit images, not uint16"):
         matcher().match(left, right.astype(np.uint16))
+
+
+def test_accuracy_floor_on_kitti(shared_data):
+    folder = shared_data / "eval" / "kitti-stereo"
+    errors = []
+    for path in sorted((folder / "disp_noc_0").glob("*.png")):
+        truth = cv2.imread(str(path), cv2.IMREAD_UNCHANGED) / 256
+        pair = [cv2.imread(str(folder / side / path.name)) for side in ("image_2", "image_3")]
+        error = np.abs(matcher().match(*pair) - truth) / np.maximum(3, 0.05 * truth)
+        errors.append(error[truth > 0])
+    errors = np.concatenate(errors)
+    assert np.isfinite(errors).mean() > 0.96
+    assert np.mean(errors[np.isfinite(errors)] > 1) < 0.032
