@@ -84,5 +84,5 @@ class Runner:
         self.times[TOTAL].append(1000 * (time.perf_counter() - start))
         for stage, milliseconds in pipeline.times.items():
             self.times[stage].append(milliseconds)
-        self.recording.note(pipeline.status.warning)
+        self.recording.note(pipeline.depth_stage.status.warning)
         return Step(shot, people)

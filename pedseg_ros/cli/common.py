@@ -2,13 +2,14 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from pedseg_ros.errors import PedsegError
 
 if TYPE_CHECKING:
+    from pedseg_ros.evaluation.tables import Table
     from pedseg_ros.io.recording import Recording, Source
     from pedseg_ros.settings import Settings
 
@@ -82,6 +83,15 @@ def add_settings_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_detections_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--detections",
+        type=user_path,
+        metavar="det.txt",
+        help="another detector's boxes, in MOTChallenge format, in place of the forest",
+    )
+
+
 def add_destination(
     parser: argparse.ArgumentParser, metavar: str, text: str, required: bool = True
 ) -> None:
@@ -144,3 +154,26 @@ def progress(
     from tqdm import tqdm
 
     return tqdm(items, total=total, unit=unit, disable=None, leave=False)
+
+
+def refuse_tables(arguments: argparse.Namespace, names: Iterable[str]) -> None:
+    """Stop now if `show_tables` would replace earlier tables of these names."""
+    from pedseg_ros.io.outputs import refuse_existing
+
+    if arguments.out:
+        files = (
+            arguments.out / f"{name}.{kind}" for name in names for kind in ("md", "json", "png")
+        )
+        refuse_existing(files, arguments.overwrite)
+
+
+def show_tables(arguments: argparse.Namespace, tables: Sequence["Table"]) -> None:
+    """Print tables and, with `--out`, write each as Markdown, JSON and a plot."""
+    from pedseg_ros.io.outputs import write_json, write_whole
+
+    print("\n".join(table.markdown() for table in tables), end="")
+    refuse_tables(arguments, [table.name for table in tables])
+    for table in tables if arguments.out else ():
+        write_whole(arguments.out / f"{table.name}.md", table.markdown().encode())
+        write_json(arguments.out / f"{table.name}.json", table.rows, 2)
+        write_whole(arguments.out / f"{table.name}.png", table.png())

@@ -11,12 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_input_arguments(parser)
     common.add_output_arguments(parser)
     common.add_settings_arguments(parser)
-    parser.add_argument(
-        "--detections",
-        type=common.user_path,
-        metavar="det.txt",
-        help="another detector's boxes, in MOTChallenge format, in place of the forest",
-    )
+    common.add_detections_argument(parser)
     parser.add_argument(
         "--bag", action="store_true", help="also write DIR/bag, for RViz and Foxglove"
     )
@@ -51,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
                 writer.write_fault(shot.left, step.fault)
                 continue
             writer.write(shot.number, shot.seconds, shot.left, step.people)
-            if arguments.bag:
+            if arguments.bag and runner.pipeline.frame:
                 from pedseg_ros.io.result_bag import ResultBag
 
                 bag = bag or closers.enter_context(closing(ResultBag(arguments.out / BAG)))

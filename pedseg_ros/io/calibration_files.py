@@ -74,7 +74,7 @@ def _read_kitti(path: Path, camera: int) -> Sides:
 def _read_camera_info(path: Path) -> Calibration:
     content = read_yaml(path)
     info = {str(k).lower(): v for k, v in content.items()} if isinstance(content, dict) else {}
-    matrices = []
+    matrices: list[tuple[float, ...]] = []
     for name, letter, length in _MATRICES:
         entry = info.get(name, info.get(letter))
         if entry is None:

@@ -90,7 +90,7 @@ def _layout(
 ) -> Layout:
     others = rights or list_images(folder / "depth")
     second = "right" if rights else "depth" if others else None
-    partners = match_files(lefts, others) if others else [None] * len(lefts)
+    partners: list[Path | None] = match_files(lefts, others) if others else [None] * len(lefts)
     files = lefts[0].parent.parent / "timestamps.txt", folder / "times.txt"
     usable = files if lefts[0].parent.name == "data" else files[1:]
     stamps = next((_read_stamps(file, lefts) for file in usable if file.is_file()), None)

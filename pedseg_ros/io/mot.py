@@ -22,8 +22,8 @@ Runs = dict[str, Any]
 
 _COLUMNS = "frame,id,left,top,width,height,score"
 # What a header may call the first seven columns.
-_HEADINGS = ("fr|im|t", ".*id|tr|obj", ".*left|x|.*_x", ".*top|y|.*_y", "w|.*width|.*_w")
-_HEADINGS += ("h|.*height|.*_h", ".*conf|.*score|prob|flag")
+_HEADINGS = ["fr|im|t", ".*id|tr|obj", ".*left|x|.*_x", ".*top|y|.*_y", "w|.*width|.*_w"]
+_HEADINGS += ["h|.*height|.*_h", ".*conf|.*score|prob|flag"]
 
 
 def encode_mask(mask: Mask | None, shape: tuple[int, ...]) -> Runs:
@@ -101,7 +101,7 @@ def read_mot(path: Path) -> np.ndarray:
             raise PedsegError(f"{where}: expected {_COLUMNS}, not {line.strip()[:60]!r}")
         if bad := [cell for cell in cells[:7] if not _is_number(cell)]:
             raise PedsegError(f"{where}: {bad[0][:30]!r} is not a number; expected {_COLUMNS}")
-        row = [float(cell) if _is_number(cell) else -1 for cell in [*cells, *[""] * 4][:10]]
+        row = [float(cell) if _is_number(cell) else -1.0 for cell in [*cells, *[""] * 4][:10]]
         if row[0] < 1 or not row[0].is_integer():
             raise PedsegError(f"{where}: the frame is {cells[0]}, but frames count 1, 2, 3, ...")
         if min(row[4:6]) < 0:

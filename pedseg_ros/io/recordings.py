@@ -14,9 +14,16 @@ from pedseg_ros.io.shot import Shot
 from pedseg_ros.io.stamps import SECOND
 
 if TYPE_CHECKING:
-    from pedseg_ros.evaluation.street import Street
+    from pedseg_ros.evaluation.street import Street, View
 
-__all__ = ["Recording", "Source", "StreetRecording", "open_recording"]
+__all__ = [
+    "Recording",
+    "Source",
+    "StreetRecording",
+    "open_recording",
+    "parse_street",
+    "street_shot",
+]
 
 
 def open_recording(
@@ -32,12 +39,9 @@ def open_recording(
         Path(name).expanduser(),
     )
     if not path.exists():
-        street = re.fullmatch(r"street(?::([0-9]+))?(?::([1-9][0-9]*))?", str(name))
-        if not street:
-            raise PedsegError(f"{path} does not exist")
+        seed, frames = parse_street(str(name))
         from pedseg_ros.evaluation.street import Street
 
-        seed, frames = int(street[1] or 0), int(street[2] or 100)
         return StreetRecording(Street(seed, frames=frames, fps=source.fps or 10.0))
     if is_bag(path):
         return BagRecording(path, settings, source)
@@ -59,6 +63,17 @@ class StreetRecording(Recording):
         self.fps, self.length, self.second = street.fps, len(street), "right"
 
     def __iter__(self) -> Iterator[Shot]:
-        for number, view in enumerate(self.street):
-            stamp = round(view.stamp * SECOND)
-            yield Shot(number, stamp, view.left, view.right, camera=view.camera, pose=view.pose)
+        return (street_shot(number, view) for number, view in enumerate(self.street))
+
+
+def street_shot(number: int, view: "View") -> Shot:
+    stamp = round(view.stamp * SECOND)
+    return Shot(number, stamp, view.left, view.right, camera=view.camera, pose=view.pose)
+
+
+def parse_street(name: str) -> tuple[int, int]:
+    """The seed and length in `street[:SEED[:FRAMES]]`. Any other name is a missing path."""
+    street = re.fullmatch(r"street(?::([0-9]+))?(?::([1-9][0-9]*))?", name)
+    if not street:
+        raise PedsegError(f"{name} does not exist")
+    return int(street[1] or 0), int(street[2] or 100)

@@ -19,13 +19,17 @@ PERSON_NAMES = {"person", "pedestrian", "people", "human", "rider", "cyclist"}
 
 @dataclass(frozen=True, eq=False)
 class Still:
-    """An image file with its COCO id, its stated (height, width) and its people's annotations."""
+    """An image file with its COCO id, its stated (height, width) and its people's annotations.
+
+    `frame` is its place in a sequence, if it comes from one.
+    """
 
     id: Any
     path: Path
     category: Any = 1
     shape: tuple[int, int] | None = None
     annotations: list[dict[str, Any]] = field(default_factory=list)
+    frame: int | None = None
 
     def read(self) -> np.ndarray:
         image = read_image(self.path)
@@ -75,6 +79,7 @@ def read_coco(file: Path) -> list[Still]:
                 people[0] if people else 1,
                 (int(image["height"]), int(image["width"])) if image.get("height") else None,
                 notes.pop(image["id"], []),
+                image.get("frame"),
             )
             for image in coco["images"]
         ]

@@ -39,7 +39,7 @@ class WorkingSize:
     def __init__(self, settings: InputSettings) -> None:
         self.settings = settings
         self._mask: np.ndarray | None = None
-        self._fitted = np.empty((0, 0), np.uint8)
+        self._fitted: np.ndarray = np.empty((0, 0), np.uint8)
         if settings.mask:
             path = Path(settings.mask).expanduser()
             if not path.is_file():

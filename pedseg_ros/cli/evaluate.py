@@ -1,0 +1,85 @@
+"""Score results, or the pipeline itself, against a data set; or show what each component adds."""
+
+import argparse
+import json
+import math
+
+from pedseg_ros.cli import common
+from pedseg_ros.errors import PedsegError
+
+# Each table's first file, and whether it starts from the published methods alone.
+_TABLES = {
+    "recall": ("recall-by-height", False),
+    "horbert": ("horbert", True),
+    "flohr": ("flohr-cues", True),
+    "disparity-cue": ("disparity-cue", True),
+    "gate": ("gate", True),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_input_arguments(parser)
+    parser.add_argument(
+        "results",
+        type=common.user_path,
+        nargs="?",
+        metavar="RESULTS",
+        help="a result folder or COCO results to score; without it, the pipeline is run on INPUT",
+    )
+    parser.add_argument(
+        "--table",
+        choices=_TABLES,
+        help="recall by height and occlusion, or an ablation, which starts from papers.yaml "
+        "unless --params is given",
+    )
+    parser.add_argument(
+        "--seeds",
+        type=common.number_between(1, 1000, int),
+        default=3,
+        metavar="N",
+        help="how many streets to render (default: 3)",
+    )
+    common.add_detections_argument(parser)
+    common.add_settings_arguments(parser)
+    common.add_destination(
+        parser, "DIR", "also write figures, tables and plots here", required=False
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    first_file, is_ablation = _TABLES.get(arguments.table, ("figures", False))
+    if arguments.results and (
+        is_ablation or arguments.params or arguments.set or arguments.detections
+    ):
+        raise PedsegError("RESULTS are scored as they are: leave them out to run other settings")
+    if is_ablation and arguments.detections:
+        raise PedsegError("the ablations need the forest's maps, which --detections does not have")
+    if is_ablation and not arguments.params:
+        from pedseg_ros.paths import config_folder
+
+        arguments.params = [config_folder() / "papers.yaml"]
+    settings = common.settings_of(arguments)
+    common.refuse_tables(arguments, [first_file])
+
+    from pedseg_ros.evaluation.data_sets import Trial, open_data_set
+    from pedseg_ros.io.outputs import write_json
+
+    trial = Trial(
+        settings,
+        common.source_of(arguments),
+        arguments.results,
+        arguments.detections,
+        arguments.seeds,
+        common.progress,
+        common.note,
+    )
+    data = open_data_set(arguments.input, trial)
+    if arguments.table:
+        common.show_tables(arguments, data.tables(arguments.table))
+        return
+    figures = {
+        k: round(float(v), 2) if math.isfinite(v) else None for k, v in data.figures().items()
+    }
+    print(json.dumps(figures))
+    if arguments.out:
+        write_json(arguments.out / "figures.json", figures, 2)

@@ -1,0 +1,254 @@
+"""The kinds of data set, and the figures and tables that each can give."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from pedseg_ros.errors import PedsegError
+from pedseg_ros.evaluation import ablations, rendered, sequence_scores, still_scores, truth
+from pedseg_ros.evaluation.matching import Figures
+from pedseg_ros.evaluation.recall import recall_tables
+from pedseg_ros.evaluation.street import Street
+from pedseg_ros.evaluation.tables import Table
+from pedseg_ros.io.images import read_image
+from pedseg_ros.io.layouts import list_images
+from pedseg_ros.io.mot import GivenDetections, read_mot
+from pedseg_ros.io.outputs import write_disparity
+from pedseg_ros.io.recordings import Recording, Source, open_recording, parse_street, street_shot
+from pedseg_ros.io.results import ResultWriter
+from pedseg_ros.io.stills import LABELS, read_coco
+from pedseg_ros.io.text import read_json
+from pedseg_ros.pipeline import Pipeline
+from pedseg_ros.runner import Runner
+from pedseg_ros.settings import Settings
+from pedseg_ros.still_pipeline import StillPipeline
+from pedseg_ros.workers import Workers
+
+_SURE = 0.5  # the score from which a still's detection counts as found
+_OCCLUSIONS_A_SEED = 4
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What to score: given `results`, or else the pipeline with these settings.
+
+    `watch(items, total, unit)` may show progress, and `note` is told what the user should know.
+    """
+
+    settings: Settings = field(default_factory=Settings)
+    source: Source = field(default_factory=Source)
+    results: Path | None = None
+    detections: Path | None = None
+    seeds: int = 3
+    watch: Callable[[Iterable[Any], int | None, str], Iterable[Any]] = lambda items, *_: items
+    note: Callable[[str], None] = lambda _: None
+
+
+class DataSet(ABC):
+    """Labelled data. A subclass has a method `NAME_tables` for each table that it can give."""
+
+    def __init__(self, path: Path, trial: Trial) -> None:
+        self.path, self.trial, self.settings = path, trial, trial.settings
+
+    @abstractmethod
+    def figures(self) -> Figures: ...
+
+    def tables(self, name: str) -> list[Table]:
+        make = getattr(self, f"{name.replace('-', '_')}_tables", None)
+        if make is None:
+            kind = (type(self).__doc__ or "").rstrip(".").lower()
+            raise PedsegError(f"the {name} table cannot be made from {self.path}, which is {kind}")
+        return make()
+
+
+def open_data_set(name: str | Path, trial: Trial) -> DataSet:
+    path = Path(name).expanduser()
+    if trial.results and not trial.results.exists():
+        raise PedsegError(f"{trial.results} does not exist")
+    path = path.parent if path.name == LABELS and truth.labelled_frames(path.parent) else path
+    kind: type[DataSet] = SequenceSet
+    if not path.exists():
+        kind = StreetSet
+    elif (path / still_scores.TRUE_DISPARITY).is_dir():
+        kind = StereoSet
+    elif path.is_file() or ((path / LABELS).is_file() and not truth.labelled_frames(path)):
+        kind = StillSet
+    data = kind(path, trial)
+    if trial.detections and kind is not SequenceSet:
+        raise PedsegError(f"--detections is for a labelled sequence, and {path} is not one")
+    return data
+
+
+class StereoSet(DataSet):
+    """A set of stereo pairs."""
+
+    def figures(self) -> Figures:
+        from pedseg_ros.stereo.matcher import Matcher
+
+        if self.trial.results:
+            return still_scores.score_disparity(self.path, self.trial.results)
+        matcher = Matcher(self.settings.stereo, Workers(self.settings.runtime.threads))
+        files = list_images(self.path / still_scores.TRUE_DISPARITY)
+        with TemporaryDirectory(prefix="pedseg-") as folder:
+            for file in self.trial.watch(files, None, "pair"):
+                left, right = (
+                    read_image(self.path / side / file.name) for side in ("image_2", "image_3")
+                )
+                write_disparity(Path(folder, file.name), matcher.match(left, right))
+            return still_scores.score_disparity(self.path, Path(folder))
+
+
+class StillSet(DataSet):
+    """A set of single images."""
+
+    def __init__(self, path: Path, trial: Trial) -> None:
+        super().__init__(path, trial)
+        self.labels = path / LABELS if path.is_dir() else path
+        self.stills = read_coco(self.labels)
+
+    def figures(self) -> Figures:
+        results = self._results()
+        if self.trial.results and results and "annotation_id" in results[0]:
+            return still_scores.score_masks(self.stills, results)
+        figures = still_scores.score_detections(self.labels, self.stills, results)
+        if self.trial.results:
+            return figures
+        masks = StillPipeline(self.settings).coco_masks(
+            self.trial.watch(self.stills, None, "image")
+        )
+        return figures | still_scores.score_masks(self.stills, list(masks))
+
+    def recall_tables(self) -> list[Table]:
+        sure = [result for result in self._results() if result.get("score", 1) >= _SURE]
+        return recall_tables(
+            (
+                truth.coco_boxes(still),
+                np.array([r["bbox"] for r in sure if r["image_id"] == still.id]),
+            )
+            for still in self.stills
+        )
+
+    def flohr_tables(self) -> list[Table]:
+        return ablations.flohr_tables(
+            self.stills, self.settings, lambda rows: self.trial.watch(rows, None, "row")
+        )
+
+    def _results(self) -> list[dict[str, Any]]:
+        if not self.trial.results:
+            stills = self.trial.watch(self.stills, None, "image")
+            return list(StillPipeline(self.settings).coco_detections(stills))
+        results = read_json(self.trial.results)
+        if not isinstance(results, list) or not any(
+            all(isinstance(result, dict) and result.keys() >= keys for result in results)
+            for keys in (
+                {"annotation_id", "segmentation"},
+                {"image_id", "category_id", "bbox", "score"},
+            )
+        ):
+            raise PedsegError(f"{self.trial.results} is not a list of COCO results")
+        return results
+
+
+class SequenceSet(DataSet):
+    """A labelled sequence."""
+
+    def __init__(self, path: Path, trial: Trial) -> None:
+        super().__init__(path, trial)
+        sequence_scores.require_labels(path)
+
+    def figures(self) -> Figures:
+        with self._results() as folder:
+            return sequence_scores.score_sequence(self.path, folder)
+
+    def recall_tables(self) -> list[Table]:
+        labels = self._boxes()
+        with self._results() as folder:
+            table = read_mot(folder / "mot.txt")
+        return recall_tables(
+            (true, sequence_scores.found_in(table, number)[:, 2:6])
+            for number, true in labels.items()
+        )
+
+    def horbert_tables(self) -> list[Table]:
+        if not (labels := truth.labelled_frames(self.path)):
+            raise PedsegError(f"the horbert table needs masks of numbered frames in {LABELS}")
+        with self._recording() as recording:
+            shots = self.trial.watch(recording, recording.length, "frame")
+            return ablations.horbert_tables(shots, labels, self.settings)
+
+    def gate_tables(self) -> list[Table]:
+        labels = self._boxes()
+        with self._recording() as recording:
+            shots = self.trial.watch(recording, recording.length, "frame")
+            return ablations.gate_tables(((s, labels.get(s.number)) for s in shots), self.settings)
+
+    def _boxes(self) -> dict[int, truth.TrueBoxes]:
+        if not (labels := truth.sequence_boxes(self.path)):
+            raise PedsegError(f"{self.path} has no labelled boxes")
+        return labels
+
+    @contextmanager
+    def _recording(self) -> Iterator[Recording]:
+        recording = open_recording(self.path, self.settings.input, self.trial.source)
+        yield recording
+        for text in recording.notes:
+            self.trial.note(text)
+
+    @contextmanager
+    def _results(self) -> Iterator[Path]:
+        if self.trial.results:
+            yield self.trial.results
+            return
+        given = GivenDetections(self.trial.detections) if self.trial.detections else None
+        with TemporaryDirectory(prefix="pedseg-") as folder, self._recording() as recording:
+            with ResultWriter(Path(folder), recording.fps, overlay=False) as writer:
+                runner = Runner(recording, self.settings, given)
+                for step in self.trial.watch(runner, recording.length, "frame"):
+                    writer.write(step.shot.number, step.shot.seconds, step.shot.left, step.people)
+            yield Path(folder)
+
+
+class StreetSet(DataSet):
+    """The rendered street."""
+
+    def __init__(self, path: Path, trial: Trial) -> None:
+        super().__init__(path, trial)
+        self.seed, self.frames = parse_street(str(path))
+        if trial.results:
+            raise PedsegError("the rendered street is scored by running it: give no RESULTS")
+
+    def figures(self) -> Figures:
+        seeds = range(self.seed, self.seed + _OCCLUSIONS_A_SEED * self.trial.seeds)
+        figures = rendered.score_motion(self._streets(), self.settings)
+        return figures | rendered.score_occlusion(
+            self.trial.watch(seeds, None, "van"), self.settings
+        )
+
+    def recall_tables(self) -> list[Table]:
+        pipeline = Pipeline(None, self.settings)
+        return recall_tables(
+            (rendered.true_boxes(view), rendered.boxes_of(people, view))
+            for street in self._streets()
+            for view, people in rendered.follow(street, pipeline)
+        )
+
+    def disparity_cue_tables(self) -> list[Table]:
+        return [rendered.disparity_cue_table(self._streets(), self.settings)]
+
+    def gate_tables(self) -> list[Table]:
+        """One street, as tracks are scored over one sequence."""
+        views = self.trial.watch(Street(self.seed, frames=self.frames), None, "frame")
+        frames = ((street_shot(n, view), rendered.true_boxes(view)) for n, view in enumerate(views))
+        return ablations.gate_tables(frames, self.settings)
+
+    def _streets(self) -> Iterator[Street]:
+        seeds = range(self.seed, self.seed + self.trial.seeds)
+        return (
+            Street(seed, frames=self.frames) for seed in self.trial.watch(seeds, None, "street")
+        )

@@ -1,0 +1,99 @@
+"""Scores disparity images and COCO results."""
+
+import contextlib
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pycocotools import mask as rle
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from pedseg_ros.errors import PedsegError
+from pedseg_ros.evaluation.matching import Figures, mask_overlap
+from pedseg_ros.evaluation.truth import true_runs
+from pedseg_ros.geometry.window import Box
+from pedseg_ros.io.images import read_pixels
+from pedseg_ros.io.layouts import list_images
+from pedseg_ros.io.mot import encode_mask
+from pedseg_ros.io.stills import Still
+
+TRUE_DISPARITY = "disp_noc_0"
+_SHORTEST = 60  # px; smaller people's masks are not scored
+
+Results = Sequence[dict[str, Any]]
+
+
+def score_disparity(data: Path, results: Path) -> Figures:
+    """KITTI's D1 (off by over 3 px and 5%) with holes filled and left out, and the density."""
+    counts = np.zeros(4)
+    for file in list_images(data / TRUE_DISPARITY):
+        truth, found = read_pixels(file) / 256, read_pixels(results / file.name) / 256
+        if truth.shape != found.shape:
+            raise PedsegError(f"{results / file.name} is not a disparity image of the true size")
+        known, given = truth > 0, (truth > 0) & (found > 0)
+        wrong = np.abs(fill_holes(found) - truth) > np.maximum(0.05 * truth, 3)
+        counts += [part.sum() for part in (known, given, wrong & known, wrong & given)]
+    known, given, wrong, wrong_given = counts
+    return {
+        "d1": 100 * wrong / max(known, 1),
+        "d1_given": 100 * wrong_given / max(given, 1),
+        "density": 100 * given / max(known, 1),
+    }
+
+
+def fill_holes(disparity: np.ndarray) -> np.ndarray:
+    """Each 0 takes the farther of its row's two nearest values, as KITTI's scorer fills them."""
+    filled = np.full(disparity.shape, np.inf)
+    columns = np.arange(disparity.shape[1])
+    for row, target in zip(disparity, filled, strict=True):
+        known = np.flatnonzero(row)
+        values = np.concatenate([[np.inf], row[known], [np.inf]])
+        before = values[np.searchsorted(known, columns, "right")]
+        target[:] = np.minimum(before, values[np.searchsorted(known, columns, "left") + 1])
+    return filled
+
+
+def score_masks(stills: Sequence[Still], results: Results) -> Figures:
+    """Mean IoU of masks from given boxes, and of the background in the window round each box."""
+    found = {result["annotation_id"]: result["segmentation"] for result in results}
+    scores = []
+    for still in stills:
+        for note in still.annotations:
+            if note["bbox"][3] < _SHORTEST or note.get("iscrowd"):
+                continue
+            truth = true_runs(still, note)
+            mask = found.get(note["id"]) or encode_mask(None, truth["size"])
+            iou = mask_overlap([mask], [truth])[0, 0]
+            left, top, right, bottom = Box(*note["bbox"]).window().pixels(truth["size"])
+            a, b = (rle.decode(runs)[top:bottom, left:right] == 0 for runs in (truth, mask))
+            scores.append((iou, (a & b).sum() / max((a | b).sum(), 1)))
+    if not scores:
+        raise PedsegError(f"the set has nobody {_SHORTEST} px or taller")
+    person, background = 100 * np.mean(scores, axis=0)
+    return {"mask_iou": person, "background_iou": background}
+
+
+def score_detections(labels: Path, stills: Sequence[Still], results: Results) -> Figures:
+    """COCO average precision of boxes and masks."""
+    if unknown := {result["image_id"] for result in results} - {still.id for still in stills}:
+        raise PedsegError(
+            f"the results are for images that {labels} lacks, such as {unknown.pop()}"
+        )
+    figures: Figures = {}
+    with contextlib.redirect_stdout(io.StringIO()):
+        truth = COCO(str(labels))
+        truth.dataset.setdefault("info", {})
+        for kind, name in ("bbox", "box"), ("segm", "mask"):
+            scores = np.zeros(2)
+            if results and (kind == "bbox" or "segmentation" in results[0]):
+                scorer = COCOeval(truth, truth.loadRes([dict(each) for each in results]), kind)
+                scorer.params.catIds = [stills[0].category]
+                scorer.evaluate()
+                scorer.accumulate()
+                scorer.summarize()
+                scores = 100 * scorer.stats[:2]
+            figures[f"{name}_ap"], figures[f"{name}_ap50"] = scores
+    return figures
