@@ -11,8 +11,9 @@ MATCHING_NOISE = 0.5
 """Standard deviation of a disparity, px."""
 OUTLIERS = 0.05
 """The share of a person's disparities that are wrong."""
-FLAT_DENSITY = 0.1
-"""The density of a disparity that is not the person's, relative to the Gaussian's peak."""
+SPILL = 0.5
+"""The share of the background by the outline that has the person's disparity: the road at their
+feet, and the rim by which stereo matching fattens them."""
 LEAST_KNOWN = 0.3
 """With a smaller share of the person matched, what is matched is often wrong."""
 
@@ -32,8 +33,8 @@ def disparity_odds(
     """Each cell's log odds by disparity, and its closeness (0 to 1) to the median under `mask`.
 
     Where disparity is unknown they are 0 and -1. Person and background each mix a Gaussian round
-    the median with a flat density. The background's share of the Gaussian is measured row by row,
-    so that the road at the feet or a wall alongside says nothing.
+    the median with a flat density, scaled so that another depth counts against a cell
+    while the same depth proves nothing.
     """
     known = disparity > 0
     own = disparity[mask & known]
@@ -42,9 +43,5 @@ def disparity_odds(
     median = float(np.partition(own, len(own) // 2)[len(own) // 2])
     variance = MATCHING_NOISE**2 + (BODY_DEPTH * median**2 / float(focal_baseline)) ** 2
     close = np.exp(np.maximum((disparity - median) ** 2 * (-0.5 / variance), -20))
-    behind = (known & ~mask).astype(np.float32)
-    share = ((close * behind).sum(1) + 0.5) / (behind.sum(1) + 1)
-    share = np.minimum(share, 1 - OUTLIERS)[:, None]
-    person = (1 - OUTLIERS) * close + OUTLIERS * FLAT_DENSITY
-    odds = np.log(person / (share * close + (1 - share) * FLAT_DENSITY))
+    odds = np.log(((1 - OUTLIERS) * close + OUTLIERS) / (SPILL * close + (1 - SPILL)))
     return odds * known, np.where(known, close, np.float32(-1))

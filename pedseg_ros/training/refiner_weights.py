@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from pedseg_ros.detection.detector import Detector
 
 STARTING_WEIGHTS = {
-    Guide.NONE: Weights(1.0, 0.2, 0.3, 0.7, 0.0, 0.0, 0.5, 0.3),
-    Guide.SOFT: Weights(0.8, 0.2, 0.3, 0.7, 0.4, 0.0, 0.5, 0.3),
+    Guide.NONE: Weights(0.4, 0.2, 0.3, 0.5, 0.0, 0.3, 1.0, 0.5),
+    Guide.SOFT: Weights(0.3, 0.2, 0.3, 0.5, 0.3, 0.3, 1.0, 0.5),
     Guide.SHARP: Weights(0.2, 0.05, 0.2, 0.5, 1.0, 0.0, 0.3, 0.1),
 }
 """Where the search starts, and what a kind of figure map keeps if it has too few cases."""
@@ -149,7 +149,7 @@ def search(
 def fit_weights(
     held_out: Sequence[Picture], model: RefinerModel, detectors: Sequence["Detector"], seed: int
 ) -> np.ndarray:
-    """A row of weights for each `Guide`: disparity's from rendered streets, the rest from photos."""
+    """A row of weights for each `Guide`: disparity's from streets, the rest from photographs."""
     real = collect(photographs(held_out), model, detectors, seed)
     if len(real[Guide.NONE]) < FEWEST_CASES:
         return model.weights
