@@ -26,17 +26,23 @@ def cut_edges(box: Box, shape: tuple[int, ...]) -> tuple[bool, bool, bool, bool]
 
 
 def can_stand(
-    box: Box, shape: tuple[int, ...], camera: Camera, plane: GroundPlane, slope: float,
+    box: Box,
+    shape: tuple[int, ...],
+    camera: Camera,
+    plane: GroundPlane,
+    slope: float,
     depths: tuple[float, float] = (0.0, math.inf),
-) -> bool:  # fmt: skip
+) -> bool:
     """Whether some depth within `depths` (m) makes `box` a person of possible size on the ground.
 
     The ground may leave the plane by `STEP`, and by `slope` for each metre of depth. The box may
     show only the upper body, or a person lying down.
     """
     left, top, right, bottom = cut_edges(box, shape)
-    x = box.centre[0] - 0.5
-    head, feet = (camera.rays([(x, box.top), (x, box.bottom)]) @ plane.normal).tolist()
+    up, x = plane.normal.tolist(), (box.centre[0] - 0.5 - camera.cx) / camera.fx
+    # How far the rays to the head and the feet rise for each metre of depth.
+    head = x * up[0] + (box.top - 0.5 - camera.cy) / camera.fy * up[1] + up[2]
+    feet = head + box.height / camera.fy * up[1]
     seen = box.height / camera.fy
     whole = max(seen, SLIMMEST * box.width / camera.fx)
     # Each row (a, b) demands a * depth <= b.
@@ -47,6 +53,8 @@ def can_stand(
     if not (left or right or bottom):
         demands.append((min(head - whole, feet) - slope, STEP - plane.height))  # not floating
     nearest, farthest = depths
+    if bottom:  # they may be nearer than stereo can tell
+        nearest = 0.0
     for a, b in demands:
         if a > 0:
             farthest = min(farthest, b / a)

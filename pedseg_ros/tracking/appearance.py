@@ -11,8 +11,6 @@ from pedseg_ros.tracking.level_set import CELLS, heaviside, mix
 
 _CHROMA_SPAN = 40
 """The bins cover a and b this far from grey. Street colours rarely go further."""
-_MAP_DOUBT = 0.01
-"""No figure map is surer than this, so that every logarithm is finite."""
 
 
 @cache
@@ -39,9 +37,14 @@ def colour_bins(image: np.ndarray, bins: int) -> np.ndarray:
 
 @kernel
 def adapt(
-    histograms: np.ndarray, colours: np.ndarray, phi: np.ndarray, visible: np.ndarray,
-    epsilon: f32, person_rate: f32, background_rate: f32,
-) -> None:  # fmt: skip
+    histograms: np.ndarray,
+    colours: np.ndarray,
+    phi: np.ndarray,
+    visible: np.ndarray,
+    epsilon: f32,
+    person_rate: f32,
+    background_rate: f32,
+) -> None:
     """Move `histograms` (4, bins) towards the colours of the visible cells of each region.
 
     A rate of 1 rebuilds them. Otherwise a region adapts as much less as it is hidden.
@@ -67,23 +70,29 @@ def adapt(
 
 @kernel
 def posteriors(
-    histograms: np.ndarray, colours: np.ndarray, figure: np.ndarray, visible: np.ndarray,
-    doubt: f32, regions: np.ndarray,
-) -> None:  # fmt: skip
+    histograms: np.ndarray,
+    colours: np.ndarray,
+    figure: np.ndarray,
+    visible: np.ndarray,
+    colour_doubt: f32,
+    map_doubt: f32,
+    regions: np.ndarray,
+) -> None:
     """Fill `regions` (4, cells) with equation 14. The colour of a hidden cell says nothing.
 
     The denominator is the same for a cell's four regions and cancels in every gradient, so
-    the plain sum stands in for it.
+    the plain sum stands in for it. The doubts are floors under the two factors, so that neither
+    can rule a region out.
     """
     shares = np.empty(histograms.shape, f32)
     for k in range(4):
         for j in range(histograms.shape[1]):
             total = histograms[0, j] + histograms[1, j] + histograms[2, j] + histograms[3, j]
-            shares[k, j] = (histograms[k, j] + f32(1e-5)) / (total + f32(4e-5)) + doubt
+            shares[k, j] = (histograms[k, j] + f32(1e-5)) / (total + f32(4e-5)) + colour_doubt
     for k in range(4):
         region, share = regions[k], shares[k]
         for i in range(CELLS):
             region[i] = share[colours[i]]
         for i in range(CELLS):
-            shape = mix(figure[i] if k < 2 else f32(1) - figure[i], f32(1), f32(_MAP_DOUBT))
-            region[i] = mix(visible[i], region[i], f32(0.25) + doubt) * shape
+            shape = (figure[i] if k < 2 else f32(1) - figure[i]) + map_doubt
+            region[i] = mix(visible[i], region[i], f32(0.25) + colour_doubt) * shape

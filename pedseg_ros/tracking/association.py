@@ -19,7 +19,7 @@ _TAILS = np.array([8.0, 3.0, 4.0, 3.0])
 _SPREAD = np.array([2.0, 0.15, 0.2, 0.3])
 """How widely those lie, in heights, among the other people in view."""
 _UNCONFIRMED, _PER_SECOND_LOST = -2.5, -0.7
-_SCORE = 1.0
+_SCORE, _REPEAT = 1.0, -4.0
 _LIKENESS, _STRANGER_LIKENESS = 15.0, 0.75
 _OVERLAP, _STRANGER_OVERLAP = 3.0, 0.35
 _RECALL_BONUS, _RECALL_LIKENESS = 3.0, 0.8
@@ -35,7 +35,7 @@ def odds(
         return np.zeros((len(targets), len(seen.detections)))
     unseen = np.array([target.unseen for target in targets])[:, None]
     unconfirmed = np.array([target.id is None for target in targets])[:, None]
-    total = _motion(targets, seen) + _SCORE * np.log(2 * seen.scores)
+    total = _motion(targets, seen) + _SCORE * np.log(2 * seen.scores) + _REPEAT * seen.repeats
     total += _UNCONFIRMED * unconfirmed + _PER_SECOND_LOST * unseen
     if settings.identify:
         clear = 1 - 0.7 * seen.cover
@@ -43,7 +43,8 @@ def odds(
         total += _depth(frame, targets, seen)
         wanted = (total > -2) & (unseen < _FRESH)
         shapes = Thumbnails([target.shape() for target in targets])
-        overlaps = shapes.overlaps(seen.thumbnails, wanted)
+        shared = shapes.shared(seen.thumbnails, wanted)
+        overlaps = shared / (shapes.areas[:, None] + seen.thumbnails.areas - shared)
         total += wanted * _OVERLAP * np.maximum(overlaps - _STRANGER_OVERLAP, 0)
     return total
 

@@ -19,7 +19,7 @@ _LINE_TIME = 1.0
 _MEMORY_REACH = 3.0
 """The last contour counts for no more than it does this many cells from its edge."""
 _DRIFT_GAIN = 0.5
-_SMALLEST_AREA = 20
+_SMALLEST_AREA, _MASK_EDGE = 20, 2.0
 _FLAGS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 _START_LINES = np.repeat(
@@ -36,9 +36,13 @@ class Contour:
     """
 
     def __init__(
-        self, image: np.ndarray, box: Box, figure: Patch, visible: np.ndarray,
+        self,
+        image: np.ndarray,
+        box: Box,
+        figure: Patch,
+        visible: np.ndarray,
         settings: TrackerSettings,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.settings = settings
         self.window = box.window()
         self.phi = np.empty((3, CELLS), f32)
@@ -59,24 +63,30 @@ class Contour:
         self._home = self._place
 
     def advance(
-        self, image: np.ndarray, window: Box, figure: Patch | None, visible: np.ndarray,
+        self,
+        image: np.ndarray,
+        window: Box,
+        figure: Patch | None,
+        visible: np.ndarray,
         elapsed: float,
-    ) -> None:  # fmt: skip
+    ) -> None:
         """Register the contour on a frame `elapsed` seconds later; adapt shape and colours."""
         settings = self.settings
         warp = self._first_guess(window)
         self.window = window
         self._look(image, figure, visible)
         self._weigh()
-        registration.register(self.phi, self._regions, warp, f32(settings.epsilon))
-        level = self._warped(CONTOUR, warp)
-        if self._shape is not _NO_MAP:
-            # A narrow band cannot find a limb that has swung clear of the old contour.
-            memory = np.clip(level, -_MEMORY_REACH, _MEMORY_REACH) * f32(settings.shape_memory)
-            level = memory + self._odds(self._shape)
+        mapped = self._shape is not _NO_MAP
+        # A narrow band cannot find a limb that has swung clear of the last contour, so the map
+        # has a say in the start.
+        level = self._odds(self._shape) if mapped else np.zeros(CELLS, f32)
+        if settings.shape_memory or not mapped:
+            registration.register(self.phi, self._regions, warp, f32(settings.epsilon))
+            last = np.clip(self._warped(CONTOUR, warp), -_MEMORY_REACH, _MEMORY_REACH)
+            level += last * f32(settings.shape_memory if mapped else 1)
+            self.phi[PERSON_LINE] = self._warped(PERSON_LINE, warp)
         level_set.signed_distance(level, self.phi[CONTOUR])
         if settings.localized:
-            self.phi[PERSON_LINE] = self._warped(PERSON_LINE, warp)
             self.phi[1:] += f32(_rate(elapsed, _LINE_TIME)) * (_START_LINES - self.phi[1:])
         self._evolve(settings.iterations)
         self._adapt(
@@ -116,9 +126,9 @@ class Contour:
         return new.ravel()
 
     def _weigh(self) -> None:
-        doubt = f32(self.settings.colour_doubt)
+        doubts = f32(self.settings.colour_doubt), f32(self.settings.map_doubt)
         appearance.posteriors(
-            self.histograms, self._colours, self._shape, self._visible, doubt, self._regions
+            self.histograms, self._colours, self._shape, self._visible, *doubts, self._regions
         )
 
     def _evolve(self, iterations: int) -> bool:
@@ -133,8 +143,8 @@ class Contour:
 
     def _publish(self) -> None:
         """Set `mask`, the visible part of the person, and find the centre of the whole."""
-        values, epsilon = np.empty(GRID, f32), f32(self.settings.epsilon)
-        level_set.membership(self.phi[CONTOUR], epsilon, self._visible, values.ravel())
+        values = np.empty(GRID, f32)
+        level_set.membership(self.phi[CONTOUR], f32(_MASK_EDGE), self._visible, values.ravel())
         showing = np.count_nonzero(values > 0.5) >= _SMALLEST_AREA
         self.mask = Patch(self.window, values) if showing else None
         self._place, self._slide = np.array(level_set.centroid(self.phi[CONTOUR])), np.zeros(2)

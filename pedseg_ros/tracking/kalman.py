@@ -26,9 +26,13 @@ def _predict(mean: np.ndarray, covariance: np.ndarray, dt: float, noise: np.ndar
 
 @kernel
 def _correct(
-    mean: np.ndarray, covariance: np.ndarray, axes: np.ndarray, seen: np.ndarray,
-    sigmas: np.ndarray, outlier: float,
-) -> None:  # fmt: skip
+    mean: np.ndarray,
+    covariance: np.ndarray,
+    axes: np.ndarray,
+    seen: np.ndarray,
+    sigmas: np.ndarray,
+    outlier: float,
+) -> None:
     size, n = len(mean), len(seen)
     gain = np.empty(size)
     for k in range(n):
@@ -48,6 +52,25 @@ def _correct(
                 covariance[i, j] -= gain[i] * gain[j] / spread
 
 
+@kernel
+def _transform(
+    mean: np.ndarray, covariance: np.ndarray, linear: np.ndarray, shift: np.ndarray
+) -> None:
+    n = len(shift)
+    old = mean.copy()
+    for i in range(2 * n):
+        mean[i] = shift[i] if i < n else 0.0
+        for k in range(n):
+            mean[i] += linear[i % n, k] * old[i // n * n + k]
+    for _ in range(2):  # multiply from the left and transpose, twice
+        before = covariance.copy()
+        for i in range(2 * n):
+            for j in range(2 * n):
+                covariance[j, i] = 0.0
+                for k in range(n):
+                    covariance[j, i] += linear[i % n, k] * before[i // n * n + k, j]
+
+
 class Kalman:
     """`mean` holds n values and then their rates of change; `covariance` is (2n, 2n)."""
 
@@ -56,7 +79,7 @@ class Kalman:
 
     def __init__(self, values: ArrayLike, covariance: np.ndarray, speeds: ArrayLike) -> None:
         """Start at rest, with rates whose standard deviations are `speeds`."""
-        self.size = n = len(covariance)
+        n = len(covariance)
         self.mean = np.concatenate([np.asarray(values, float), np.zeros(n)])
         self.covariance = np.diag(np.concatenate([np.zeros(n), np.square(speeds)]))
         self.covariance[:n, :n] = covariance
@@ -72,9 +95,4 @@ class Kalman:
 
     def transform(self, linear: np.ndarray, shift: ArrayLike) -> None:
         """Change coordinates: values become `linear @ values + shift`, and rates turn with them."""
-        n = self.size
-        both = np.zeros((2 * n, 2 * n))
-        both[:n, :n] = both[n:, n:] = linear
-        self.mean = both @ self.mean
-        self.mean[:n] += shift
-        self.covariance = both @ self.covariance @ both.T
+        _transform(self.mean, self.covariance, np.array(linear, float), np.array(shift, float))

@@ -113,9 +113,14 @@ def band(phi: np.ndarray, reach: f32) -> tuple[int, int]:
 
 @kernel
 def data_flow(
-    phi: np.ndarray, regions: np.ndarray, which: int, first: int, stop: int, epsilon: f32,
+    phi: np.ndarray,
+    regions: np.ndarray,
+    which: int,
+    first: int,
+    stop: int,
+    epsilon: f32,
     flow: np.ndarray,
-) -> None:  # fmt: skip
+) -> None:
     """Fill `flow[first:stop]` with the derivative of log P (equation 13) by `phi[which]`.
 
     Equation 15 prints the contour's numerator only; those of the lines follow from 13.
@@ -134,9 +139,15 @@ def data_flow(
 
 @kernel
 def prior_flow(
-    phi: np.ndarray, first: int, stop: int, sigma: f32, smoothness: f32, epsilon: f32,
-    flow: np.ndarray, work: np.ndarray,
-) -> None:  # fmt: skip
+    phi: np.ndarray,
+    first: int,
+    stop: int,
+    sigma: f32,
+    smoothness: f32,
+    epsilon: f32,
+    flow: np.ndarray,
+    work: np.ndarray,
+) -> None:
     """Add the signed-distance and length terms of equation 6 to `flow[first:stop]`.
 
     `phi` is one level set, and `work` (4, cells) is scratch space. Gradients are forward
@@ -164,9 +175,14 @@ def prior_flow(
 
 @kernel
 def evolve(
-    phi: np.ndarray, regions: np.ndarray, count: int, iterations: int, sigma: f32,
-    smoothness: f32, epsilon: f32,
-) -> bool:  # fmt: skip
+    phi: np.ndarray,
+    regions: np.ndarray,
+    count: int,
+    iterations: int,
+    sigma: f32,
+    smoothness: f32,
+    epsilon: f32,
+) -> bool:
     """Move the first `count` level sets in turn along their flow. True once the contour rests."""
     flow, work = np.empty(CELLS, f32), np.empty((4, CELLS), f32)
     step = f32(1) / (f32(4.5) / (sigma * sigma) + f32(2) * smoothness / epsilon)  # stable

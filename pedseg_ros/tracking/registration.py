@@ -32,12 +32,32 @@ def _sample(phi: np.ndarray, x: f32, y: f32) -> tuple[f32, f32, f32]:
 
 
 @kernel
+def _add(
+    system: np.ndarray, gain: f32, phi: f32, by_x: f32, by_y: f32, by_scale: float, epsilon: f32
+) -> None:
+    """Add one cell of one level set, whose Heaviside raises log P at the rate `gain`.
+
+    Equation 9 leaves the slope of the Dirac function out of the Hessian, and then overshoots in
+    a band this narrow. It is kept wherever it makes the step shorter.
+    """
+    if abs(phi) >= epsilon:
+        return
+    first = gain * dirac(phi, epsilon)
+    second = first * first + max(gain * f32(1.5) * phi / (epsilon * epsilon * epsilon), f32(0))
+    jacobian = np.float64(by_x), np.float64(by_y), by_scale  # equation 17
+    for j in range(3):
+        system[j, 3] += first * jacobian[j]
+        for k in range(3):
+            system[j, k] += second * jacobian[j] * jacobian[k]
+
+
+@kernel
 def derivatives(phi: np.ndarray, regions: np.ndarray, warp: np.ndarray, epsilon: f32) -> np.ndarray:
     """The Hessian's estimate and, as a fourth column, the gradient of equation 7 (3, 4).
 
     The parameters are x, y and the logarithm of scale times `_SCALE_UNIT`.
     """
-    system, slope = np.zeros((3, 4)), np.ones(4)
+    system = np.zeros((3, 4))
     contour, line = phi[0], phi[1]
     for row in range(0, ROWS, _STRIDE):
         v = warp[3] * (row - _MIDDLE_Y)
@@ -56,14 +76,10 @@ def derivatives(phi: np.ndarray, regions: np.ndarray, warp: np.ndarray, epsilon:
             person = mix(heaviside(f, epsilon), regions[0, i], regions[1, i])
             background = mix(heaviside(phi[2, i], epsilon), regions[2, i], regions[3, i])
             total = mix(inside, person, background)
-            by_contour = dirac(c, epsilon) * (person - background) / total  # equation 16
-            by_line = dirac(f, epsilon) * inside * (regions[0, i] - regions[1, i]) / total
-            slope[0] = by_contour * c_x + by_line * f_x
-            slope[1] = by_contour * c_y + by_line * f_y
-            slope[2] = (slope[0] * u + slope[1] * v) / _SCALE_UNIT
-            for j in range(3):
-                for k in range(4):
-                    system[j, k] += slope[j] * slope[k]
+            gain = (person - background) / total  # equation 16, divided by P
+            _add(system, gain, c, c_x, c_y, (c_x * u + c_y * v) / _SCALE_UNIT, epsilon)
+            gain = inside * (regions[0, i] - regions[1, i]) / total
+            _add(system, gain, f, f_x, f_y, (f_x * u + f_y * v) / _SCALE_UNIT, epsilon)
     return system
 
 

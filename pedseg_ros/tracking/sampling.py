@@ -65,9 +65,14 @@ class Thumbnails:
         shares = counts / np.maximum(core.sum(axis=1), 1)
         return [Disparity(*row) for row in np.column_stack([middle, low, high, shares]).tolist()]
 
-    def overlaps(self, others: "Thumbnails", wanted: np.ndarray) -> np.ndarray:
-        """The soft intersection over union (n, m) of the `wanted` pairs of maps; 0 for others."""
-        return _overlaps(self.windows, self.maps, others.windows, others.maps, wanted)
+    @property
+    def areas(self) -> np.ndarray:
+        """The area (px) under each map."""
+        return self.maps.mean(axis=(1, 2)) * self.windows[:, 2] * self.windows[:, 3] + 1e-6
+
+    def shared(self, others: "Thumbnails", wanted: np.ndarray) -> np.ndarray:
+        """The area (n, m) under both maps of each `wanted` pair, and 0 for other pairs."""
+        return _shared(self.windows, self.maps, others.windows, others.maps, wanted)
 
 
 @kernel
@@ -103,24 +108,24 @@ def _signatures(colours: np.ndarray, maps: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _overlaps(
-    windows: np.ndarray, maps: np.ndarray, other_windows: np.ndarray, other_maps: np.ndarray,
+def _shared(
+    windows: np.ndarray,
+    maps: np.ndarray,
+    other_windows: np.ndarray,
+    other_maps: np.ndarray,
     wanted: np.ndarray,
-) -> np.ndarray:  # fmt: skip
-    overlaps = np.zeros(wanted.shape)
+) -> np.ndarray:
+    areas = np.zeros(wanted.shape)
     for n in range(len(maps)):
         for m in range(len(other_maps)):
             if not wanted[n, m]:
                 continue
-            a, b = windows[n], other_windows[m]
-            shared = own = other = 0.0
+            a, b, total = windows[n], other_windows[m], 0.0
             for row in range(_ROWS):
                 y = ((row + 0.5) * a[3] + (a[1] - b[1]) * _ROWS) / b[3]
                 for column in range(_COLUMNS):
                     x = ((column + 0.5) * a[2] + (a[0] - b[0]) * _COLUMNS) / b[2]
-                    own += maps[n, row, column]
-                    other += other_maps[m, row, column]
                     if 0 <= y < _ROWS and 0 <= x < _COLUMNS:
-                        shared += min(maps[n, row, column], other_maps[m, int(y), int(x)])
-            overlaps[n, m] = shared / (own + other * b[2] * b[3] / (a[2] * a[3]) - shared + 1e-6)
-    return overlaps
+                        total += min(maps[n, row, column], other_maps[m, int(y), int(x)])
+            areas[n, m] = total * a[2] * a[3] / (_ROWS * _COLUMNS)
+    return areas

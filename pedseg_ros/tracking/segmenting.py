@@ -19,9 +19,12 @@ _DRIFT_COVER = 0.2
 
 
 def segment(
-    frame: Frame, targets: Sequence[Target], elapsed: float, settings: TrackerSettings,
+    frame: Frame,
+    targets: Sequence[Target],
+    elapsed: float,
+    settings: TrackerSettings,
     workers: Workers,
-) -> None:  # fmt: skip
+) -> None:
     """Update the `contour` of `targets`, which are listed nearest first.
 
     The detected claim their pixels before the coasting, whose depth is only a prediction.
@@ -66,8 +69,8 @@ def _visible(frame: Frame, window: Box, occluders: Sequence[Target]) -> np.ndarr
     visible = np.zeros(GRID, np.float32)
     visible[top:bottom, left:right] = 1
     for occluder in occluders:
-        if occluder.contour and occluder.contour.mask:
-            visible -= occluder.contour.mask.over(window)
+        if occluder.mask:
+            visible -= occluder.mask.over(window)
     return np.maximum(visible, 0, out=visible) if occluders else visible
 
 

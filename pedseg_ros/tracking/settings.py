@@ -55,20 +55,27 @@ class TrackerSettings(Section):
         1.0, "Above 1 enlarges the start taken from a figure map, below shrinks it.", "", (0.1, 10)
     )
     shape_memory: float = setting(
-        0.3,
-        "Log odds that the last contour adds to the figure map's in a frame's start, per cell.",
+        0.0,
+        "Weight of the last contour against the figure map in each frame's start. "
+        "Raise it for soft maps; at 100 the contour alone counts.",
         limits=(0.0, 100.0),
     )
     sigma: float = setting(4.0, "Slack of the signed-distance prior.", "", (1.0, 20.0))
-    smoothness: float = setting(0.5, "Weight of the contour's length (lambda).", "", (0.0, 10.0))
-    epsilon: float = setting(2.0, "Half the width of the narrow band.", "cells", (1.0, 6.0))
+    smoothness: float = setting(0.15, "Weight of the contour's length (lambda).", "", (0.0, 10.0))
+    epsilon: float = setting(4.0, "Half the width of the narrow band.", "cells", (1.0, 8.0))
     colour_bins: int = setting(11, "Histogram bins along each of L, a and b.", "", (3, 32))
     colour_doubt: float = setting(
-        0.1, "Added to each region's colour posterior. Higher trusts the map more.", "", (0.001, 10)
+        0.08,
+        "Added to each region's colour posterior. Higher trusts the map more.",
+        "",
+        (0.001, 10),
+    )
+    map_doubt: float = setting(
+        0.01, "Added to the figure and ground maps. Higher trusts colour more.", "", (0.001, 10)
     )
     person_colour_time: float = setting(
-        1.0, "Time constant with which a person's histograms adapt.", "s", (0.01, 100.0)
+        0.3, "Time constant with which a person's histograms adapt.", "s", (0.01, 100.0)
     )
     background_colour_time: float = setting(
-        0.2, "Time constant with which the background's histograms adapt.", "s", (0.01, 100.0)
+        0.1, "Time constant with which the background's histograms adapt.", "s", (0.01, 100.0)
     )

@@ -5,18 +5,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pedseg_ros.geometry.window import Box
+from pedseg_ros.geometry.window import Box, box_iou
 from pedseg_ros.records import Detection, Frame
 from pedseg_ros.tracking import box_motion
 from pedseg_ros.tracking.sampling import Thumbnails
 from pedseg_ros.tracking.silhouette import silhouette
+
+_IN_FRONT, _SHORTER = 0.06, 0.25
+_REPEATED = (0.4, 0.8)
 
 
 class Sightings:
     """Arrays and lists with an entry for each of `detections`.
 
     `cover` is the share of a box behind likely people, and `doubts` how many times looser than
-    the best it probably is. `figures` has a silhouette where the detector gave no map.
+    the best it probably is. `repeats` (0 to 1) is how surely it is a second detection of someone.
+    `figures` has a silhouette where the detector gave no map.
     """
 
     def __init__(self, frame: Frame, detections: Sequence[Detection]) -> None:
@@ -28,9 +32,19 @@ class Sightings:
         self.disparities = self.thumbnails.disparities(frame)
         self.signatures = self.thumbnails.signatures(frame.image)
         self.cover = cover(self.boxes, self.boxes[self.scores >= 0.5])
+        self.repeats = self._repeats()
         self.doubts = 1 + 1.5 * self.cover + 1.5 * np.maximum(0.8 - self.scores, 0)
         self.edges = box_motion.edges(self.boxes)
         self.errors = box_motion.errors(self.boxes, self.doubts)
+
+    def _repeats(self) -> np.ndarray:
+        """Near 1 for a figure that a better detection's explains, unless in front or a child."""
+        near, top, height = nearness(self.boxes), self.boxes[:, 1], self.boxes[:, 3]
+        rivals = (self.scores > self.scores[:, None]) & (box_iou(self.boxes, self.boxes) > 0)
+        rivals &= near[:, None] < near + _IN_FRONT * height
+        rivals &= top[:, None] < top + _SHORTER * height
+        shared = self.thumbnails.shared(self.thumbnails, rivals).sum(axis=1)
+        return np.interp(shared / self.thumbnails.areas, _REPEATED, (0, 1))
 
 
 def is_usable(detection: Detection, shape: tuple[int, ...]) -> bool:

@@ -21,8 +21,8 @@ _BEAT = 0.1
 _CERTAIN, _HOPELESS = 6.0, -1.5
 _MISS, _WEAK = -0.6, -0.5
 """The evidence of a beat in plain view with no detection, and the least with a weak one."""
-_DUPLICATE = 1.0
-"""The extra evidence that a newcomer needs each beat if wholly inside a nearer person's box."""
+_DUPLICATE = 2.0
+"""The extra evidence that a newcomer needs each beat if their pixels are someone else's too."""
 _SIGNATURE_TIME = 1.0
 _NEAREST_DEPTH = 0.3
 _TIME_SLACK = 1e-3
@@ -34,6 +34,9 @@ class Target:
     `detection` and `figure` are this frame's, or None. `unseen` is the time (s) since the last
     detection, and `cover` the share of the box that is behind someone or something.
     """
+
+    detection: Detection | None
+    figure: Patch | None
 
     def __init__(self, seen: Sightings, index: int, settings: TrackerSettings) -> None:
         self.id: int | None = None
@@ -51,6 +54,11 @@ class Target:
     def box(self) -> Box:
         return self.motion.box
 
+    @property
+    def mask(self) -> Patch | None:
+        """The visible part of their contour, if they have one."""
+        return self.contour.mask if self.contour else None
+
     def depth(self, frame: Frame) -> float:
         """The distance (m) along the optical axis; an adult's of this size if it is unknown."""
         if self.ground:
@@ -58,7 +66,7 @@ class Target:
         return ADULT_HEIGHT * frame.camera.fy / self.box.height if frame.camera else math.nan
 
     def shape(self) -> Patch:
-        """The last mask, where it is expected now."""
+        """The last figure map, where it is expected now."""
         return Patch(self.box.window(), self._shape.values)
 
     def predict(self, frame: Frame, elapsed: float, ego: Motion) -> None:
@@ -148,8 +156,8 @@ class Target:
 
     def _note(self, seen: Sightings, index: int, beats: float, settings: TrackerSettings) -> None:
         found = seen.detections[index]
-        self.detection: Detection | None = found
-        self.figure: Patch | None = seen.figures[index]
+        self.detection = found
+        self.figure = seen.figures[index]
         self.cover, self._doubt = float(seen.cover[index]), float(seen.doubts[index])
         self.unseen = self._coasted = 0.0
         self._score, self._last_box = min(max(found.score, 0.0), 1.0), found.box
@@ -158,7 +166,7 @@ class Target:
         if gain >= 0:
             self._since_strong = 0.0
         if self.id is None:
-            gain -= _DUPLICATE * self.cover**2
+            gain -= _DUPLICATE * seen.repeats[index]
         elif gain < 0:
             gain = max(gain, _WEAK) * (1 - self.cover)
         self.evidence = min(max(self.evidence + gain * beats, _HOPELESS), _CERTAIN)

@@ -81,7 +81,7 @@ class Tracker:
         segment(frame, reported, elapsed, settings, self._workers)
         self._place(frame)
         return [
-            Track(t.person(frame), t.contour and t.contour.mask, t.detection and t.detection.figure)
+            Track(t.person(frame), t.mask, t.detection.figure if t.detection else None)
             for t in reported
         ]
 
@@ -175,7 +175,7 @@ class Tracker:
             for target in self._targets:
                 target.ground = None
             return
-        seen = [(t, (t.contour and t.contour.mask) or t.figure) for t in self._targets if t.figure]
+        seen = [(t, t.mask or t.figure) for t in self._targets if t.figure]
         disparities = Thumbnails([mask for _, mask in seen]).disparities(frame)
         for (target, _), disparity in zip(seen, disparities, strict=True):
             target.place(frame, disparity)
