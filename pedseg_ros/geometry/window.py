@@ -43,6 +43,12 @@ class Box(NamedTuple):
         """The person's box with the margin that the grid covers."""
         return Box.around(*self.centre, 1.3 * self.width + 0.1 * self.height, 1.2 * self.height)
 
+    def clipped(self, shape: tuple[int, ...]) -> "Box":
+        """The part inside an image of `shape`; of no width or height if there is none."""
+        left, top = max(self.left, 0.0), max(self.top, 0.0)
+        width, height = min(self.right, shape[1]) - left, min(self.bottom, shape[0]) - top
+        return Box(left, top, max(width, 0.0), max(height, 0.0))
+
     def pixels(self, shape: tuple[int, ...]) -> tuple[int, int, int, int]:
         """Left, top, right and bottom of the pixels that it touches in an image of `shape`."""
         left = min(max(math.floor(self.left), 0), shape[1])

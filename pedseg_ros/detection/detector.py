@@ -1,0 +1,160 @@
+"""The detection stage: the forest's peaks, verified by the network when there is one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pedseg_ros.detection.forest import Forest
+from pedseg_ros.detection.memory import Memory
+from pedseg_ros.detection.search import Peaks, Search, person_heights
+from pedseg_ros.detection.settings import DetectorSettings
+from pedseg_ros.detection.suppression import compete, suppress, winners
+from pedseg_ros.detection.verifier import Network, Verifier
+from pedseg_ros.geometry.camera import Camera
+from pedseg_ros.geometry.window import Box, Patch, box_iou
+from pedseg_ros.records import Detection, Frame
+from pedseg_ros.workers import Workers
+
+_PROPOSAL_FLOOR = -7.0  # the forest's logit, below which a peak is not worth verifying
+_STILL_FLOOR = 0.01  # score
+_STILL_PROPOSALS = 100
+_SURE = -1.0  # the forest's logit, above which a peak is verified whatever the number of others
+
+
+class Detector:
+    """Finds people in frames. In video it remembers where it found them, and where it did not."""
+
+    def __init__(
+        self, settings: DetectorSettings, forest: Forest, network: Network | None, workers: Workers
+    ) -> None:
+        self.settings = settings
+        self._search = Search(forest, workers)
+        self._network = Verifier(network, workers) if network else None
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget earlier frames."""
+        self._memory = Memory()
+        self._turn = 0
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel."""
+        image = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
+        frame = Frame(0.0, image, Camera(64, 64, 32, 32, 0.1), np.full((64, 64), 4, np.float32))
+        peaks = self._search.peaks(frame, [48], -math.inf, narrow=True)
+        self._from_votes(peaks)
+        self.describe(frame, [(20, 8, 20, 48)], [1.0])
+
+    def update(self, frame: Frame) -> list[Detection]:
+        """The detections in the next frame of a video, best first."""
+        settings = self.settings
+        if not self._memory.continues(frame):
+            self.reset()
+        heights = self._heights(frame)
+        if self._turn:
+            heights = heights[self._turn % settings.scale_step :: settings.scale_step]
+        count = settings.proposals * (1 if self._turn else 2)
+        self._turn += 1
+        return self._find(frame, heights, settings.min_score, count, self._memory)
+
+    def detect(self, frame: Frame) -> list[Detection]:
+        """The detections in a still image, best first, down to very low scores."""
+        return self._find(frame, self._heights(frame), _STILL_FLOOR, _STILL_PROPOSALS, Memory())
+
+    def describe(self, frame: Frame, boxes: ArrayLike, scores: ArrayLike) -> list[Detection]:
+        """Another detector's `boxes` (n, 4), in order, with the network's figure maps."""
+        given = [Box(*row) for row in np.asarray(boxes, float).reshape(-1, 4).tolist()]
+        figures: list[Patch | None] = [None] * len(given)
+        if self._verifier:
+            seen = [_visible(box, frame) for box in given]
+            figures = [found.figure for found in self._verifier(frame.image, seen)]
+        rows = zip(given, np.asarray(scores, float).tolist(), figures, strict=True)
+        return [_rounded(Detection(*row)) for row in rows]
+
+    @property
+    def _verifier(self) -> Verifier | None:
+        return self._network if self.settings.verify else None
+
+    def _heights(self, frame: Frame) -> list[float]:
+        settings = self.settings
+        return person_heights(len(frame.image), settings.min_height, settings.scales_per_octave)
+
+    def _find(
+        self, frame: Frame, heights: list[float], floor: float, count: int, memory: Memory
+    ) -> list[Detection]:
+        logit = _PROPOSAL_FLOOR if self._verifier else math.log(floor / max(1 - floor, 1e-9))
+        peaks = self._search.peaks(frame, heights, logit, self.settings.narrow)
+        if self._verifier:
+            known = memory.expected(frame.stamp)
+            proposals = _proposals(peaks, known, memory.rejected(frame.stamp), count)
+            answers = self._verified(self._verifier, frame, known + proposals, len(known))
+            likely = [answer for answer in answers if answer.score >= floor]
+            found = compete(likely, self.settings.shared_pixels)
+            memory.record(frame, proposals, answers, found)
+        else:
+            found = self._from_votes(peaks)
+            memory.record(frame, [], [], [])
+        clipped = [replace(d, box=d.box.clipped(frame.image.shape)) for d in found]
+        return [_rounded(d) for d in clipped if d.box.width >= 2 and d.box.height >= 4]
+
+    def _from_votes(self, peaks: Peaks) -> list[Detection]:
+        owners = suppress(peaks.boxes, 0.35, 0.7, _STILL_PROPOSALS)
+        found = []
+        for best in winners(owners):
+            group = np.flatnonzero(owners == best)
+            same = box_iou(peaks.boxes[best], peaks.boxes[group])[0] > 0.5
+            found.append(self._search.detection(peaks, group[same]))
+        return found
+
+    @staticmethod
+    def _verified(
+        verifier: Verifier, frame: Frame, boxes: Sequence[Box], known: int
+    ) -> list[Detection]:
+        """The network's answer to each box; asked again where it moved a likely box far."""
+        boxes = [_visible(box, frame) for box in boxes]
+        answers = verifier(frame.image, boxes)
+        fits = box_iou(boxes, [answer.box for answer in answers]).diagonal()
+        scores = np.array([answer.score for answer in answers])
+        settled = (fits > 0.75) & (np.arange(len(boxes)) < known)
+        # Settled answers go first, so that a second look at the same person is saved.
+        order = np.argsort(-(scores + settled * (scores > 0.5)), kind="stable")
+        order = order[scores[order] > 0.12]
+        moved = np.array([answers[n].box for n in order]).reshape(-1, 4)
+        owners = suppress(moved, 0.65, 1.0, len(order))
+        again = [n for n in order[winners(owners)] if not settled[n]]
+        for n in np.delete(order, winners(owners)):
+            if not settled[n]:
+                answers[n] = replace(answers[n], score=math.nan)
+        second = verifier(frame.image, [_visible(answers[n].box, frame) for n in again])
+        for n, answer in zip(again, second, strict=True):
+            answers[n] = answer
+        return answers
+
+
+def _proposals(peaks: Peaks, known: list[Box], rejected: np.ndarray, count: int) -> list[Box]:
+    """The best peaks that are neither on a known person nor where the network just saw nobody."""
+    kept = winners(suppress(peaks.boxes[:2000], 0.5, 1.0, 5 * count + len(known)))
+    boxes, sure = peaks.boxes[kept], peaks.logits[kept] > _SURE
+    new = box_iou(boxes, known).max(1, initial=0) < 0.55
+    new &= box_iou(boxes, rejected).max(1, initial=0) < 0.6
+    wanted = np.clip((new & sure).sum(), count, 4 * count)
+    return [Box(*row) for row in boxes[new][:wanted].tolist()]
+
+
+def _visible(box: Box, frame: Frame) -> Box:
+    """The part of `box` in the image, which is what the network has learnt to look at."""
+    inside = box.clipped(frame.image.shape)
+    return Box.around(*inside.centre, max(inside.width, 2.0), max(inside.height, 4.0))
+
+
+def _rounded(detection: Detection) -> Detection:
+    """The detection in float32, as it travels between nodes."""
+
+    def single(box: Box) -> Box:
+        return Box(*np.array(box, np.float32).tolist())
+
+    figure = detection.figure and Patch(single(detection.figure.window), detection.figure.values)
+    return Detection(single(detection.box), float(np.float32(detection.score)), figure)

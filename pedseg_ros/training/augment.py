@@ -1,0 +1,36 @@
+"""Random changes of light, colour and sharpness."""
+
+import cv2
+import numpy as np
+
+_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
+_GREY = np.array([[0.114, 0.587, 0.299]] * 3)
+
+
+def relight(image: np.ndarray, random: np.random.Generator, strength: float = 1.0) -> np.ndarray:
+    """Another exposure, white balance and saturation: from night through grey to burnt out."""
+    mix = np.eye(3)[random.permutation(3)] if random.random() < 0.15 else np.eye(3)
+    saturation = 0.0 if random.random() < 0.1 else random.uniform(0.5, 1.4)
+    image = cv2.transform(image, saturation * mix + (1 - saturation) * _GREY)
+    gamma, gain = np.exp(strength * random.normal(0, (0.3, 0.22)))
+    gain *= 0.4 if random.random() < 0.04 * strength else 1
+    tint = np.exp(random.normal(0, 0.05 * min(saturation, 1), 3))
+    curve = _LEVELS**gamma * gain * tint + strength * random.normal(0.01, 0.035)
+    return cv2.LUT(image, np.clip(curve * 255, 0, 255).astype(np.uint8)[None])
+
+
+def degrade(image: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The look of a small, moving or noisy subject."""
+    rows, columns = image.shape[:2]
+    scale = random.uniform(0.35, 0.9) if random.random() < 0.35 else 1.0
+    if scale < 1:
+        image = cv2.resize(cv2.GaussianBlur(image, (3, 3), 0.3 / scale), None, fx=scale, fy=scale)
+    if random.random() < 0.08:
+        image = cv2.blur(image, (3, 1))
+    elif random.random() < 0.15:
+        image = cv2.addWeighted(image, 1.8, cv2.GaussianBlur(image, (3, 3), 0), -0.8, 0)
+    if random.random() < 0.25:
+        spread = int(random.integers(2, 9))
+        noise = random.integers(-spread, spread + 1, image.shape, np.int16)
+        image = np.clip(image + noise, 0, 255).astype(np.uint8)
+    return cv2.resize(image, (columns, rows))

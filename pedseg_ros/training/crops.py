@@ -1,0 +1,181 @@
+"""Composes the verifier's training crops: jittered proposals on pasted, hidden, cut-off people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pedseg_ros.detection.verifier import correction
+from pedseg_ros.geometry.window import GRID, Box, box_iou, crop
+from pedseg_ros.training.augment import degrade, relight
+from pedseg_ros.training.cutouts import Backgrounds, Cutout
+
+# Share of proposals, then the spread of their shift (in heights), log height and log width.
+_EXACT, _FOLLOWED = (0.17, 0.006, 0.01, 0.02), (0.30, 0.04, 0.06, 0.18)
+_FOUND, _ASTRAY = (0.37, 0.07, 0.2, 0.1), (0.16, 0.25, 0.6, 0.25)
+_PROPOSALS = (_EXACT, _FOLLOWED, _FOUND, _ASTRAY)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A crop, how much it counts as a person, and the box and mask to learn where there are any."""
+
+    image: np.ndarray
+    person: float = 0.0
+    correction: Sequence[float] | None = None
+    mask: np.ndarray | None = None
+
+
+def _blend(base: np.ndarray, over: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    return cv2.blendLinear(over, base, alpha, 1 - alpha)
+
+
+class Composer:
+    """Draws examples from cut-out people and backgrounds."""
+
+    def __init__(
+        self, cutouts: list[Cutout], backgrounds: Backgrounds, random: np.random.Generator
+    ) -> None:
+        self._random = random
+        self._backgrounds = backgrounds
+        self._people = [c for c in cutouts for _ in range(4 if c.upright else 1)]
+        self._extras = [c for c in cutouts if c.upright and c.masked and c.box.height >= 80]
+
+    def background(self, index: int, box: Box) -> Example:
+        """A crop of nobody."""
+        random = self._random
+        image = crop(self._backgrounds.images[index], box.window())
+        if random.random() < 0.5:
+            image = cv2.flip(image, 1)
+        if random.random() < 0.1:
+            image = cv2.flip(image, 0)
+        if random.random() < 0.12:  # so that neither a pasted edge nor an image edge means a person
+            image = _blend(image, self._scenery(), self._obstacle())
+        if random.random() < 0.1:
+            image[-8:] = image[-9]
+            image[:8] = image[8]
+        return Example(degrade(relight(image, random), random))
+
+    def person(self) -> Example:
+        """A crop on or near a person."""
+        while True:
+            if (example := self._try_person()) is not None:
+                return example
+
+    def _try_person(self) -> Example | None:
+        random = self._random
+        cutout = self._people[random.integers(len(self._people))]
+        whole = cutout.box
+        if cutout.upright and random.random() < 0.13:
+            cutout = cutout.cut(self._image_edge(cutout))
+        proposal = self._propose(cutout.box, whole)
+        if cutout.box != whole:
+            proposal = proposal.clipped(cutout.pixels.shape)
+        if min(*proposal[2:], *cutout.box[2:]) < 4:
+            return None
+        overlaps = box_iou(proposal, np.vstack([cutout.box, cutout.others]))[0]
+        if overlaps[1:].max(initial=0) > max(overlaps[0], 0.2):
+            return None
+        window, truth, overlap = proposal.window(), cutout.box, overlaps[0]
+        image, mask = self._warp(cutout, cutout.box, window)
+        area = mask.sum()
+
+        if cutout.masked and cutout.box == whole:
+            if cutout.upright and random.random() < (0.15 if cutout.clear else 0.5):
+                shaded = relight(image, random, 1.3) if random.random() < 0.5 else image
+                image = _blend(self._scenery(), shaded, mask)
+            for _ in range(random.choice(3, p=(0.62, 0.28, 0.1)) if self._extras else 0):
+                extra = self._extras[random.integers(len(self._extras))]
+                place, in_front = self._beside(cutout.box, extra.box)
+                if box_iou(proposal, place)[0, 0] > max(0.85 * overlap, 0.2):
+                    continue
+                pixels, alpha = self._warp(extra, place, window)
+                image = _blend(image, pixels, alpha if in_front else alpha * (1 - mask))
+                mask = mask * (1 - alpha) if in_front else mask
+            if cutout.upright and random.random() < 0.12:
+                alpha = self._obstacle()
+                image, mask = _blend(image, self._scenery(), alpha), mask * (1 - alpha)
+        if mask.sum() < 0.3 * area:
+            return None
+
+        answer = correction(proposal, truth)
+        if random.random() < 0.5:
+            image, mask, answer[0] = cv2.flip(image, 1), cv2.flip(mask, 1), -answer[0]
+        image = relight(image, random)
+        return Example(
+            degrade(image, random) if whole.height > 60 else image,
+            float(np.clip((overlap - 0.25) / 0.3, 0, 1)),
+            answer if overlap > 0.28 else None,
+            mask if overlap > 0.42 and cutout.masked else None,
+        )
+
+    def _propose(self, box: Box, whole: Box) -> Box:
+        random = self._random
+        kind = _PROPOSALS[random.choice(len(_PROPOSALS), p=[k[0] for k in _PROPOSALS])]
+        x, y, tall, wide = random.normal(0, (kind[1], kind[1], kind[2], kind[3]))
+        if kind in (_FOUND, _ASTRAY):  # the forest's boxes are all of one shape
+            box = Box.around(*box.centre, max(0.4 * whole.height, 0.6 * box.width), box.height)
+        return Box.around(
+            box.centre[0] + x * box.height,
+            box.centre[1] + y * box.height,
+            box.width * np.exp(tall + wide),
+            box.height * np.exp(tall),
+        )
+
+    def _image_edge(self, cutout: Cutout) -> Box:
+        """An image that shows only part of the person: from very near, or at its side."""
+        random, box = self._random, cutout.box
+        left, top, right, bottom = 0.0, 0.0, *map(float, cutout.pixels.shape[1::-1])
+        side = random.random()
+        if side < 0.5:
+            bottom = box.top + box.height * random.uniform(0.35, 0.9)
+            top = box.top + box.height * random.uniform(0, 0.15) if side < 0.15 else top
+        elif side < 0.75:
+            left = box.left + box.width * random.uniform(0.05, 0.6)
+        else:
+            right = box.right - box.width * random.uniform(0.05, 0.6)
+        return Box(left, top, right - left, bottom - top)
+
+    def _beside(self, box: Box, shape: Box) -> tuple[Box, bool]:
+        """Where to paste a neighbour, and whether they stand in front."""
+        random = self._random
+        height = box.height * np.exp(random.normal(0, 0.2))
+        x = box.centre[0] + random.choice((-1, 1)) * random.uniform(0.08, 0.42) * box.height
+        top = box.top + box.height * random.normal(0, 0.06) - 0.15 * (height - box.height)
+        width = height * shape.width / shape.height
+        return Box(x - width / 2, top, width, height), top + height > box.bottom
+
+    def _warp(self, cutout: Cutout, place: Box, window: Box) -> tuple[np.ndarray, np.ndarray]:
+        """Colours and mask under `window` when the cutout's person stands at `place`."""
+        scale = cutout.box.height / place.height
+        x, y = scale * window.width / GRID[1], scale * window.height / GRID[0]
+        left = cutout.box.left + scale * (window.left - place.left) + x / 2 - 0.5
+        top = cutout.box.top + scale * (window.top - place.top) + y / 2 - 0.5
+        lean = self._random.normal(0, 0.025)
+        warp = np.array([[x, lean * y, left - lean * y * GRID[0] / 2], [0, y, top]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        pixels = cv2.warpAffine(
+            cutout.pixels, warp, GRID[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
+        return cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR), pixels[..., 3] * np.float32(1 / 255)
+
+    def _scenery(self) -> np.ndarray:
+        index, box = self._backgrounds.draw(self._random)
+        return crop(self._backgrounds.images[index], box.window())
+
+    def _obstacle(self) -> np.ndarray:
+        """The alpha of a pole, or of something low or at the side, such as a parked car."""
+        random, (rows, columns) = self._random, GRID
+        alpha = np.zeros(GRID, np.float32)
+        kind = random.random()
+        if kind < 0.25:
+            start = random.integers(columns)
+            alpha[:, start : start + random.integers(2, 9)] = 1
+        elif kind < 0.75:
+            left, right = random.uniform(0.5, 0.85) * rows + random.normal(0, 6, 2)
+            alpha[np.arange(rows)[:, None] > np.linspace(left, right, columns)] = 1
+        else:
+            alpha[random.integers(rows * 2 // 3) :, : random.integers(8, columns // 2)] = 1
+            alpha = cv2.flip(alpha, 1) if random.random() < 0.5 else alpha
+        return cv2.GaussianBlur(alpha, (3, 3), 0.6)

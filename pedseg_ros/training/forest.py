@@ -1,0 +1,165 @@
+"""Trains the Hough forest, in rounds that each add trees against the last round's false alarms."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+from tqdm import tqdm
+
+from pedseg_ros.detection.forest import BALLOT, MAP, SEGMENT, SPAN, Forest
+from pedseg_ros.detection.search import Search, person_heights
+from pedseg_ros.detection.suppression import suppress, winners
+from pedseg_ros.geometry.window import Box, box_iou
+from pedseg_ros.model_files import read_model, save_model
+from pedseg_ros.records import Frame
+from pedseg_ros.training import segments, votes
+from pedseg_ros.training.cutouts import Backgrounds, Cutout, Place
+from pedseg_ros.training.sheets import Sheets, background_sheets, people_sheets
+from pedseg_ros.training.trees import grow_tree, patch_groups
+from pedseg_ros.workers import Workers
+
+_GROWING_ROUNDS, _TREES_A_ROUND, _DEPTH = 4, 4, 9
+_ROUNDS = _GROWING_ROUNDS + 2  # the last ones only refit the votes
+_SHEETS = 24_000  # of people in a round, at full effort
+_PATCHES = 16  # drawn from a sheet for each tree, on average
+_CASCADE = {1: 0.92, 3: 0.85}  # after this tree, the share of people's patches that go on
+_EMPTY_LOGIT = -6.0  # of a place that gets no votes
+
+
+def train_forest(
+    cutouts: list[Cutout],
+    backgrounds: Backgrounds,
+    seed: int,
+    effort: float,
+    checkpoints: Path,
+    workers: Workers,
+) -> Forest:
+    """Train a forest, starting after the last round that `checkpoints` holds."""
+    count = max(int(_SHEETS * effort), 300)
+    forest = None
+    for number in tqdm(range(_ROUNDS), "forest", unit="round"):
+        saved = checkpoints / f"forest-{number}.npz"
+        if saved.exists():
+            forest = read_model(saved, Forest)
+            continue
+        random = np.random.default_rng([seed, number])
+        places = (
+            false_alarms(forest, backgrounds, 3 * count // 2, random, workers) if forest else []
+        )
+        places += [backgrounds.draw(random) for _ in range(count // 4 if forest else 2 * count)]
+        missed = people_sheets(cutouts, backgrounds, count // 3, random, missed=True).channels
+        others = Sheets(np.concatenate([background_sheets(backgrounds, places, random), missed]))
+        people = people_sheets(cutouts, backgrounds, count, random)
+        if forest is None or number < _GROWING_ROUNDS:
+            forest = _extended(forest, people, others, random, workers)
+        forest = votes.with_fitted_weights(forest, people, others, random)
+        if number == _ROUNDS - 1:
+            forest = segments.with_labels(forest, people, others, random)
+            unseen = people_sheets(cutouts, backgrounds, count // 2, random)
+            forest = segments.with_fitted_maps(forest, unseen)
+        save_model(checkpoints, saved.stem, forest)
+    assert forest is not None
+    return forest
+
+
+def _extended(
+    forest: Forest | None,
+    people: Sheets,
+    others: Sheets,
+    random: np.random.Generator,
+    workers: Workers,
+) -> Forest:
+    """`forest` with another round's trees, grown mostly on the sheets that it gets wrong."""
+    chances = [np.ones(len(people)), np.ones(len(others))]
+    if forest:
+        chances[0] = 0.1 + expit(-votes.centre_logits(forest, people))
+        chances[1] = 0.1 + expit(votes.centre_logits(forest, others))
+
+    def grow(own: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        count, patches, groups = _PATCHES * len(people), [], []
+        for sheets, chance in zip((people, others), chances, strict=True):
+            chosen = np.sort(own.choice(len(sheets), count, p=chance / chance.sum()))
+            rows, columns = (own.integers(side, size=count) for side in SPAN)
+            patches.append(sheets.patches(chosen, rows, columns))
+            groups.append(patch_groups(sheets is people, rows, columns))
+        tests = grow_tree(np.concatenate(patches), np.concatenate(groups), _DEPTH, own)
+        alone = tests[None], np.zeros((1, len(tests)), np.float32), np.zeros(1, np.float32)
+        hits, misses = (
+            np.bincount(sheets.leaves(*alone).ravel(), minlength=len(tests)) / len(sheets)
+            for sheets in (people, others)
+        )
+        return tests, (hits / (hits + misses + 1e-6)).astype(np.float32)
+
+    generators = [np.random.default_rng(s) for s in random.integers(2**63, size=_TREES_A_ROUND)]
+    tests, purity = (np.array(part) for part in zip(*workers.map(grow, generators), strict=True))
+    weights = np.zeros((*tests.shape, *BALLOT), np.int8)
+    if forest:
+        tests, purity = np.vstack([forest.tests, tests]), np.vstack([forest.purity, purity])
+        weights = np.concatenate([forest.weights, weights])
+    floors = np.zeros(len(tests), np.float32)
+    leaves = Sheets(people.channels[:3000]).leaves(tests, purity, floors)
+    summed = purity[np.arange(len(tests)), leaves].cumsum(-1)
+    for tree, share in _CASCADE.items():
+        if tree < len(tests) - 1:
+            floors[tree] = np.quantile(summed[..., tree], 1 - share)
+    return Forest(
+        tests,
+        purity,
+        floors,
+        weights,
+        forest.calibration if forest else np.array([1.0, _EMPTY_LOGIT, 0.0]),
+        shares=np.zeros((*tests.shape, *SPAN), np.uint8),
+        silhouette=np.zeros(MAP, np.float32),
+        labels=np.zeros((*tests.shape, *SPAN), np.uint16),
+        segments=np.zeros((1, SEGMENT**2), np.float32),
+        outline=np.zeros((MAP[0] * MAP[1] + 1, 4), np.float32),
+    )
+
+
+def _peaks(search: Search, image: np.ndarray, shortest: float, inside: float) -> np.ndarray:
+    """An image's best separate peaks (n, 5): box and logit."""
+    heights = person_heights(len(image), shortest, 3)
+    peaks = search.peaks(Frame(0.0, image), heights, _EMPTY_LOGIT + 0.5, narrow=False)
+    kept = winners(suppress(peaks.boxes, 0.35, inside, 250))
+    return np.column_stack([peaks.boxes[kept], peaks.logits[kept]])
+
+
+def false_alarms(
+    forest: Forest,
+    backgrounds: Backgrounds,
+    count: int,
+    random: np.random.Generator,
+    workers: Workers,
+) -> list[Place]:
+    """The forest's highest peaks on nobody."""
+    search, found = Search(forest, workers), []
+    for index, image in enumerate(tqdm(backgrounds.images, "hard negatives", leave=False)):
+        peaks = _peaks(search, image, random.uniform(36, 46), 1.0)
+        peaks = peaks[backgrounds.empty(index, peaks[:, :4])]
+        found.append(np.column_stack([peaks, np.full(len(peaks), index)]))
+    rows = np.concatenate(found)
+    return [(int(row[5]), Box(*row[:4])) for row in rows[np.argsort(-rows[:, 4])[:count]].tolist()]
+
+
+def calibrated(forest: Forest, held_out: Backgrounds, workers: Workers) -> Forest:
+    """Make scores the probability of a person on unseen pictures.
+
+    That depends on the height too: a picture has far more places for small false alarms.
+    """
+    search, on, off = Search(forest, workers), [], []
+    for index, (picture, image) in enumerate(zip(held_out.pictures, held_out.images, strict=True)):
+        peaks = _peaks(search, image, 50, 1.0)
+        heights = np.log(np.minimum(peaks[:, 3], len(image)) / 100)
+        inputs = np.column_stack([peaks[:, 4], np.ones(len(peaks)), heights])
+        overlaps = box_iou(peaks[:, :4], [person.box for person in picture.people])
+        on.append(inputs[overlaps.max(1, initial=0) > 0.45])
+        off.append(-inputs[held_out.empty(index, peaks[:, :4])])
+    if min(sum(map(len, on)), sum(map(len, off))) < 20:
+        return forest
+    signed = np.concatenate(on + off)
+    bounds = [(0.1, 10), (-20, 20), (0, 4)]
+    fit = minimize(lambda line: np.logaddexp(0, -signed @ line).sum(), (1, 0, 1), bounds=bounds)
+    slope, offset, prior = fit.x
+    return replace(forest, calibration=forest.calibration * slope + (0, offset, prior))
