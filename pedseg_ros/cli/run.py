@@ -1,7 +1,9 @@
 """Track and segment the people in a recording: every frame, with the same result each time."""
 
 import argparse
-from contextlib import ExitStack, closing
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 from pedseg_ros.cli import common
 from pedseg_ros.errors import PedsegError
@@ -45,12 +47,13 @@ def run(arguments: argparse.Namespace) -> None:
             if step.fault:
                 writer.write_fault(shot.left, step.fault)
                 continue
-            writer.write(shot.number, shot.seconds, shot.left, step.people)
-            if arguments.bag and runner.pipeline.frame:
-                from pedseg_ros.io.result_bag import ResultBag
+            with _uninterrupted():
+                writer.write(shot.number, shot.seconds, shot.left, step.people)
+                if arguments.bag and runner.pipeline.frame:
+                    from pedseg_ros.io.result_bag import ResultBag
 
-                bag = bag or closers.enter_context(closing(ResultBag(arguments.out / BAG)))
-                bag.write(shot, runner.pipeline.frame, step.people)
+                    bag = bag or closers.enter_context(closing(ResultBag(arguments.out / BAG)))
+                    bag.write(shot, runner.pipeline.frame, step.people)
         if not writer.frames:
             raise PedsegError(f"{arguments.input} has no usable frame: {', '.join(runner.faults)}")
     for text in recording.notes[told:]:
@@ -60,3 +63,20 @@ def run(arguments: argparse.Namespace) -> None:
         f"{writer.summary['ms_per_frame']:.1f} ms a frame"
     )
     print(arguments.out if arguments.no_overlay else arguments.out / OVERLAY)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold back an interruption until the block ends, so that all files end on the same frame."""
+    caught: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda received, _: caught.append(received))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if caught:
+        raise KeyboardInterrupt

@@ -21,6 +21,7 @@ from pedseg_ros.still_pipeline import StillPipeline
 
 _TWO_MODELS, _NO_MAPS = {"tracker.localized": False}, {"tracker.shape_term": False}
 _BOX = {"tracker.start": "box"}
+_NO_LEVEL_SET = {"tracker.start_iterations": 0, "tracker.iterations": 0}
 # Horbert et al.'s figure 7: the settings, and the published recall, IoU and precision.
 HORBERT: dict[str, tuple[Mapping[str, object], tuple[float, float, float]]] = {
     "BR box init": (
@@ -34,7 +35,7 @@ HORBERT: dict[str, tuple[Mapping[str, object], tuple[float, float, float]]] = {
     "LS+HF": (_TWO_MODELS, (64.5, 61.4, 92.7)),
     "LAM+HF": ({}, (68.8, 65.0, 92.1)),
     "HF": (
-        {"tracker.start_iterations": 0, "tracker.iterations": 0, "tracker.shape_memory": 0},
+        {**_NO_LEVEL_SET, "tracker.shape_memory": 0, "tracker.theta": 1},
         (65.7, 61.3, 90.1),
     ),
 }

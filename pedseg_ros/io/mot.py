@@ -88,7 +88,7 @@ def read_mot(path: Path) -> np.ndarray:
     decimal mark. Comments, and a title and header above the table, are passed over.
     """
     rows: list[list[float]] = []
-    header, strays = (0, [""]), 0
+    header, strays, width = (0, [""]), 0, 0
     for number, line in enumerate(read_text(path).splitlines(), 1):
         cells = _cells(line)
         if not any(cells):
@@ -99,6 +99,11 @@ def read_mot(path: Path) -> np.ndarray:
             continue
         if len(cells) < 6:
             raise PedsegError(f"{where}: expected {_COLUMNS}, not {line.strip()[:60]!r}")
+        width = width or min(len(cells), 7)
+        if min(len(cells), 7) != width:
+            raise PedsegError(f"{where} has {len(cells)} values, unlike the lines above it")
+        if 10 < len(cells) < 20:  # far more are a detector's appearance features
+            raise PedsegError(f"{where} has {len(cells)} values, not 10: are there decimal commas?")
         if bad := [cell for cell in cells[:7] if not _is_number(cell)]:
             raise PedsegError(f"{where}: {bad[0][:30]!r} is not a number; expected {_COLUMNS}")
         row = [float(cell) if _is_number(cell) else -1.0 for cell in [*cells, *[""] * 4][:10]]

@@ -37,19 +37,21 @@ class _Stream:
         self.waiting: deque[_Entry] = deque(maxlen=_QUEUE)
         self.stamps: deque[int] = deque(maxlen=_QUEUE)
         self.old: list[_Entry] = []
-        self.received = self.accepted = 0
+        self.received = self.accepted = self._old_in_a_row = 0
 
     def add(self, stamp: int, item: Any) -> None:
         entries = [_Entry(stamp, self.received, item)]
         self.received += 1
         if self.stamps and stamp <= self.stamps[-1]:
             self.old = [entry for entry in self.old if entry.stamp < stamp] + entries
-            if self.stamps[-1] - stamp <= _LONGEST_DELAY and len(self.old) < _OLD_IN_A_ROW:
+            self._old_in_a_row += 1
+            age = self.stamps[-1] - self.old[0].stamp
+            if not age or (age <= _LONGEST_DELAY and self._old_in_a_row < _OLD_IN_A_ROW):
                 return
             entries = self.old
             self.waiting.clear()
             self.stamps.clear()
-        self.old = []
+        self.old, self._old_in_a_row = [], 0
         self.accepted += len(entries)
         self.waiting.extend(entries)
         self.stamps.extend(entry.stamp for entry in entries)

@@ -18,54 +18,26 @@ from pedseg_ros.io.working_size import scale_people
 from pedseg_ros.records import Frame, Person
 
 _BLANKS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
-_ELEMENTS = {"byte": "uint8", "char": "uint8", "octet": "uint8"}
 
 
-class BagWriter:
-    """An MCAP bag of any standard messages, which `messages` builds."""
+def bag_messages(store: Any) -> Messages:
+    """The builder of a rosbags type store's messages, whose classes have no defaults."""
 
-    def __init__(
-        self,
-        folder: Path,
-        storage: StoragePlugin = StoragePlugin.MCAP,
-        compression: CompressionMode = CompressionMode.STORAGE,
-    ) -> None:
-        self.messages = Messages(self._new, np.asarray)
-        self._store = get_typestore(Stores.ROS2_JAZZY)
-        self._connections: dict[str, Any] = {}
-        self._writer = Writer(folder, version=8, storage_plugin=storage)
-        self._writer.set_compression(compression, CompressionFormat.ZSTD)
-        self._writer.open()
-
-    def write(self, topic: str, stamp: int, message: Any) -> None:
-        """Add a message that was logged at `stamp` nanoseconds."""
-        kind = message.__msgtype__
-        if topic not in self._connections:
-            self._connections[topic] = self._writer.add_connection(
-                topic, kind, typestore=self._store
-            )
-        self._writer.write(
-            self._connections[topic], stamp, self._store.serialize_cdr(message, kind)
-        )
-
-    def close(self) -> None:
-        self._writer.close()
-
-    def _new(self, name: str) -> Any:
-        """A message with default fields, which rosbags' classes do not have."""
+    def new(name: str) -> Any:
         kind = name if "/msg/" in name else name.replace("/", "/msg/")
-        values = [self._blank(*field) for _, field in self._store.fielddefs[kind][1]]
-        return self._store.types[kind](*values)
+        return store.types[kind](*(blank(*field) for _, field in store.fielddefs[kind][1]))
 
-    def _blank(self, node: Nodetype, detail: Any) -> Any:
+    def blank(node: Nodetype, detail: Any) -> Any:
         if node == Nodetype.BASE:
             return _BLANKS.get(detail[0], 0)
         if node == Nodetype.NAME:
-            return self._new(detail)
+            return new(detail)
         (inner, element), length = detail[0], detail[1] * (node == Nodetype.ARRAY)
         if inner == Nodetype.BASE and element[0] != "string":
-            return np.zeros(length, _ELEMENTS.get(element[0], element[0]))
-        return [self._blank(inner, element) for _ in range(length)]
+            return np.zeros(length, element[0])
+        return [blank(inner, element) for _ in range(length)]
+
+    return Messages(new, np.asarray)
 
 
 class ResultBag:
@@ -73,13 +45,18 @@ class ResultBag:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._bag = BagWriter(folder)
-        self._markers = Markers(self._bag.messages)
+        self._store = get_typestore(Stores.ROS2_JAZZY)
+        self._messages = bag_messages(self._store)
+        self._markers = Markers(self._messages)
+        self._connections: dict[str, Any] = {}
+        self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
+        self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        self._writer.open()
         self._logged = self._shift = 0
 
     def write(self, shot: Shot, frame: Frame, people: Sequence[Person]) -> None:
         """Add a shot's results. `frame` is at working size, and `people` in the shot's pixels."""
-        build = self._bag.messages
+        build = self._messages
         header = build.header(shot.stamp, shot.frame_id)
         shape = frame.image.shape
         topics = {
@@ -102,14 +79,20 @@ class ResultBag:
         # Players sort by log time, so that must go on rising when the stamps jump back.
         self._shift = max(self._shift, self._logged + 1 - shot.stamp) if self._logged else 0
         self._logged = shot.stamp + self._shift
-        try:
-            self._bag.write(
-                "/tf", self._logged, build.make("tf2_msgs/TFMessage", transforms=[link])
-            )
-            for name, message in topics.items():
-                self._bag.write(f"/pedseg/{name}", self._logged, message)
-        except OSError as error:
-            raise PedsegError(f"{self._folder} could not be written: {error.strerror}") from None
+        self._write("/tf", build.make("tf2_msgs/TFMessage", transforms=[link]))
+        for name, message in topics.items():
+            self._write(f"/pedseg/{name}", message)
 
     def close(self) -> None:
-        self._bag.close()
+        self._writer.close()
+
+    def _write(self, topic: str, message: Any) -> None:
+        kind, store = message.__msgtype__, self._store
+        if topic not in self._connections:
+            self._connections[topic] = self._writer.add_connection(topic, kind, typestore=store)
+        try:
+            self._writer.write(
+                self._connections[topic], self._logged, store.serialize_cdr(message, kind)
+            )
+        except OSError as error:
+            raise PedsegError(f"{self._folder} could not be written: {error.strerror}") from None

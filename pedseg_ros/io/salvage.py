@@ -22,7 +22,7 @@ __all__ = ["Record", "salvage_mcap", "salvage_ros1", "zstd"]
 
 Record = tuple[str, str, int, bytes]
 
-_LARGEST_RECORD = 1 << 30
+_LARGEST_RECORD, _PIECE = 1 << 30, 1 << 16
 _DAMAGE = (struct.error, LookupError, ValueError, OSError, EOFError, RuntimeError, zstd.ZstdError)
 # Incremental decompressors, which give what there is of a chunk that was cut short.
 _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
@@ -99,8 +99,13 @@ def _ros1_fields(data: bytes) -> dict[bytes, bytes]:
 
 
 def _inflate(compression: bytes, data: bytes) -> BinaryIO:
-    plain = compression in (b"", b"none")
-    return io.BytesIO(data if plain else _DECOMPRESSORS[compression]().decompress(data))
+    if compression in (b"", b"none"):
+        return io.BytesIO(data)
+    decompressor, parts = _DECOMPRESSORS[compression](), []
+    with suppress(*_DAMAGE):  # piece by piece, to keep what comes before the damage
+        for start in range(0, len(data), _PIECE):
+            parts.append(decompressor.decompress(data[start : start + _PIECE]))
+    return io.BytesIO(b"".join(parts))
 
 
 def _number(file: BinaryIO, layout: str) -> int:
