@@ -1,5 +1,7 @@
 """Where a person's box is in the image, and how it moves."""
 
+import math
+
 import numpy as np
 
 from pedseg_ros.geometry.window import Box
@@ -12,6 +14,7 @@ _WANDER = np.array([0.04, 0.12, 0.04, 0.05])
 _TURN = np.array([0.25, 0.02, 0.06, 0.10])
 _SPEED = np.array([0.9, 0.05, 0.12, 0.25])
 _PIXEL_ERROR = 0.6
+_GROWTH_TIME = 0.7
 _AXES = np.eye(4)
 
 
@@ -46,6 +49,10 @@ class BoxMotion:
         """Take in a box's `edges` and their standard deviations."""
         self.filter.correct(seen, _AXES, error)
         self._read()
+
+    def steady(self, elapsed: float) -> None:
+        """Let growth die away, which is soon wrong without detections. Sideways speed stays."""
+        self.filter.mean[5:] *= math.exp(-elapsed / _GROWTH_TIME)
 
     def nudge(self, x: float, y: float) -> None:
         """Move the box by so many pixels, without learning a speed from it."""

@@ -20,6 +20,7 @@ FAR = 64.0
 """The distance (cells) given to everything when there is no contour."""
 
 _HAS_RIGHT = (np.arange(CELLS) % COLUMNS < COLUMNS - 1).astype(f32)
+_MARGIN = 3
 _LONGEST_MOVE = 0.6
 _SETTLED = 0.004
 """A contour has converged when an iteration moves it by less than this many cells on average."""
@@ -99,16 +100,17 @@ def signed_distance(level: np.ndarray, phi: np.ndarray) -> None:
 
 
 @kernel
-def band(phi: np.ndarray, reach: f32) -> tuple[int, int]:
-    """The cells, first and past the last, of the inner rows within `reach` of the zero level."""
-    first, stop = CELLS, 0
-    for y in range(1, ROWS - 1):
+def band(phi: np.ndarray, epsilon: f32) -> tuple[int, int]:
+    """The cells, first and past the last, of the inner rows in and next to the narrow band."""
+    top, bottom = ROWS, -ROWS
+    for y in range(ROWS):
         row, near = phi[y * COLUMNS :], 0
         for x in range(COLUMNS):
-            near += abs(row[x]) < reach
+            near += abs(row[x]) < epsilon
         if near:
-            first, stop = min(first, y * COLUMNS), (y + 1) * COLUMNS
-    return min(first, stop), stop
+            top, bottom = min(top, y), y
+    first, stop = max(top - _MARGIN, 1), min(bottom + 1 + _MARGIN, ROWS - 1)
+    return first * COLUMNS, max(first, stop) * COLUMNS
 
 
 @kernel
@@ -189,7 +191,7 @@ def evolve(
     for _ in range(iterations):
         crossed = length = 0
         for which in range(count):
-            first, stop = band(phi[which], epsilon + f32(2))
+            first, stop = band(phi[which], epsilon)
             if first == stop:
                 continue
             data_flow(phi, regions, which, first, stop, epsilon, flow)

@@ -32,6 +32,9 @@ class TrackerSettings(Section):
     memory_time: float = setting(
         3.0, "How long a lost person can get their id back.", "s", (0.0, 60.0)
     )
+    box_error: float = setting(
+        1.0, "How loose the detector's boxes are, as a multiple of the network's.", "", (0.1, 10.0)
+    )
     identify: bool = setting(
         True, "Associate on depth, mask overlap and appearance as well as on motion."
     )

@@ -23,7 +23,7 @@ class Sightings:
     `figures` has a silhouette where the detector gave no map.
     """
 
-    def __init__(self, frame: Frame, detections: Sequence[Detection]) -> None:
+    def __init__(self, frame: Frame, detections: Sequence[Detection], box_error: float) -> None:
         self.detections = detections
         self.boxes = np.array([found.box for found in detections], float).reshape(-1, 4)
         self.scores = np.clip([found.score for found in detections], 0.01, 0.99)
@@ -33,7 +33,7 @@ class Sightings:
         self.signatures = self.thumbnails.signatures(frame.image)
         self.cover = cover(self.boxes, self.boxes[self.scores >= 0.5])
         self.repeats = self._repeats()
-        self.doubts = 1 + 1.5 * self.cover + 1.5 * np.maximum(0.8 - self.scores, 0)
+        self.doubts = box_error * (1 + 1.5 * self.cover + 1.5 * np.maximum(0.8 - self.scores, 0))
         self.edges = box_motion.edges(self.boxes)
         self.errors = box_motion.errors(self.boxes, self.doubts)
 

@@ -105,6 +105,7 @@ class Target:
         """Carry on without a detection."""
         self.detection = self.figure = None
         self.cover = cover
+        self.motion.steady(elapsed)
         hidden = min(max(2.5 * cover - 0.5, 0.0), 1.0)
         allowed = settings.hidden_time if hidden > 0.5 else settings.coast_time
         self._coasted += elapsed / max(allowed + _TIME_SLACK, _TIME_SLACK)

@@ -96,7 +96,7 @@ class Tracker:
         return round(elapsed, 5)  # the same at any epoch, though large stamps are coarser
 
     def _gate(self, frame: Frame, detections: list[Detection]) -> Sightings:
-        seen = Sightings(frame, detections)
+        seen = Sightings(frame, detections, self.settings.box_error)
         self.rejected = []
         camera, plane, slope = frame.camera, frame.plane, self.settings.ground_slope
         if not (self.settings.ground_gate and camera and plane):
@@ -106,7 +106,7 @@ class Tracker:
             depths = depth_range(camera, disparity)
             possible = can_stand(found.box, frame.image.shape, camera, plane, slope, depths)
             (passed if possible else self.rejected).append(found)
-        return Sightings(frame, passed) if self.rejected else seen
+        return Sightings(frame, passed, self.settings.box_error) if self.rejected else seen
 
     def _associate(self, frame: Frame, seen: Sightings, elapsed: float) -> None:
         settings, known = self.settings, self._targets

@@ -119,14 +119,14 @@ def test_centroid_membership_and_band():
     level_set.membership(phi, f32(EPSILON), visible, out)
     np.testing.assert_allclose(out, step(phi) * visible, atol=1e-6)
     rows = Y.flat[np.abs(phi) < 2]
-    assert level_set.band(phi, f32(2)) == (rows.min() * COLUMNS, (rows.max() + 1) * COLUMNS)
+    assert level_set.band(phi, f32(2)) == ((rows.min() - 3) * COLUMNS, (rows.max() + 4) * COLUMNS)
 
 
 def test_evolution_finds_the_regions_and_stops():
     truth = level_sets(27, 44, 1.1)
     truth[1] -= 4
     regions, phi = f32(shares(10 * truth) + 0.05), level_sets()
-    for _ in range(60):  # the contour rests sooner than the lines
+    for _ in range(30):  # the contour rests sooner than the lines
         assert level_set.evolve(phi, regions, 3, 100, f32(4), f32(0.1), f32(2))
     assert np.mean((phi[0] > 0) != (truth[0] > 0)) < 0.01
     assert np.mean(((phi[1] > 0) != (truth[1] > 0))[truth[0] > 0]) < 0.02
