@@ -6,11 +6,13 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
 from pedseg_ros.io.salvage import Record, salvage_mcap, salvage_ros1, zstd
+from pedseg_ros.io.salvage_sqlite import salvage_rows
 
 
 class Storage:
@@ -38,10 +40,9 @@ class Storage:
         counts: Counter[tuple[str, str]] = Counter()
         if self._kind == "db3":
             counts.update((topic, kind) for topic, kind, *_ in self._rows(None, "NULL"))
-        elif reader := self._indexed():
-            with closing(reader):
-                for connection in reader.connections:
-                    counts[connection.topic, connection.msgtype] += connection.msgcount
+        elif self._indexed:
+            for connection in self._indexed.connections:
+                counts[connection.topic, connection.msgtype] += connection.msgcount
         else:
             counts.update((topic, kind) for topic, kind, *_ in self._salvage())
         return counts
@@ -50,18 +51,19 @@ class Storage:
         """The topics' messages, in the order of their log times where there is an index."""
         if self._kind == "db3":
             yield from self._rows(topics, "data")
-        elif reader := self._indexed():
-            with closing(reader):
-                wanted = [each for each in reader.connections if each.topic in topics]
-                try:
-                    for connection, logged, data in reader.messages(wanted) if wanted else ():
-                        yield connection.topic, connection.msgtype, logged, data
-                except Exception:  # each decompressor and parser has errors of its own
-                    self._damaged()
+        elif reader := self._indexed:
+            wanted = [each for each in reader.connections if each.topic in topics]
+            try:
+                for connection, logged, data in reader.messages(wanted) if wanted else ():
+                    yield connection.topic, connection.msgtype, logged, data
+            except Exception:  # each decompressor and parser has errors of its own
+                self._damaged()
         else:
             yield from (record for record in self._salvage() if record[0] in topics)
 
+    @cached_property
     def _indexed(self) -> Any:
+        """The library's open reader, unless it finds no index."""
         from rosbags import rosbag1
         from rosbags.rosbag2.storage_mcap import McapReader
 
@@ -69,6 +71,7 @@ class Storage:
         reader = (McapReader if self._kind == "mcap" else rosbag1.Reader)(self._path)
         with suppress(Exception):
             reader.open()
+            weakref.finalize(self, reader.close)
             return reader
         return None
 
@@ -79,32 +82,39 @@ class Storage:
 
     def _rows(self, topics: Collection[str] | None, column: str) -> Iterator[Record]:
         # After a power failure, the newest messages are in the write-ahead log.
-        logged = Path(f"{self._path}-wal").is_file()
-        address = f"{self._path.absolute().as_uri()}?{'mode=ro' if logged else 'immutable=1'}"
+        has_log = Path(f"{self._path}-wal").is_file()
+        address = f"{self._path.absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
         try:
-            with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as base:
+            with (
+                self._path.open("rb") as file,
+                closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as base,
+            ):
                 base.execute("PRAGMA writable_schema = ON")  # or a short file is refused whole
-                (pages,), (size,) = (
-                    base.execute(f"PRAGMA {name}").fetchone()
-                    for name in ("page_count", "page_size")
-                )
-                with self._path.open("rb") as file:
-                    promised = int.from_bytes(file.read(32)[28:], "big")
-                is_cut = not logged and max(pages, promised) * size > self._path.stat().st_size
-                if is_cut:
-                    self._damaged()
                 names = {
                     key: (name, kind)
                     for key, name, kind in base.execute("SELECT id, name, type FROM topics")
                     if topics is None or name in topics
                 }
-                order = "id" if is_cut or column == "NULL" else "timestamp, id"
-                listing = (
-                    "SELECT id, topic_id, timestamp FROM messages "
-                    f"WHERE topic_id IN ({', '.join('?' * len(names))}) ORDER BY {order}"
-                )
-                for key, topic, stamp in base.execute(listing, list(names)):
-                    row = base.execute(f"SELECT {column} FROM messages WHERE id = ?", (key,))
-                    yield *names[topic], stamp, row.fetchone()[0]
+                (page_size,) = base.execute("PRAGMA page_size").fetchone()
+                promised = page_size * int.from_bytes(file.read(32)[28:], "big")
+                if not has_log and promised > self._path.stat().st_size:
+                    self._damaged()
+                    rows = salvage_rows(file)
+                else:
+                    rows = _select(base, list(names), column)
+                yield from ((*names[key], at, data) for key, at, data in rows if key in names)
         except sqlite3.DatabaseError:
             self._damaged()
+
+
+def _select(
+    base: sqlite3.Connection, topics: list[int], column: str
+) -> Iterator[tuple[int, int, bytes]]:
+    """Topic id, log time and `column`. The bytes are fetched apart, so that no sort holds them."""
+    listing = (
+        "SELECT id, topic_id, timestamp FROM messages "
+        f"WHERE topic_id IN ({', '.join('?' * len(topics))}) ORDER BY timestamp, id"
+    )
+    for key, topic, stamp in base.execute(listing, topics):
+        row = base.execute(f"SELECT {column} FROM messages WHERE id = ?", (key,))
+        yield topic, stamp, row.fetchone()[0]

@@ -2,6 +2,7 @@
 
 import zlib
 
+import cv2
 import numpy as np
 
 from pedseg_ros.io.settings import InputSettings
@@ -23,16 +24,16 @@ class FrameHealth:
 
     def check(self, stamp: float, image: np.ndarray) -> str:
         """What is wrong with this BGR image, taken at `stamp` seconds; empty if nothing is."""
-        checksum = zlib.crc32(np.ascontiguousarray(image[::4]).data)
+        step = max(min(image.shape[:2]) // 64, 1)
+        sample = cv2.resize(image, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_NEAREST)
+        checksum = zlib.crc32(sample.data)
         if checksum != self._checksum or stamp < self._since:
             self._checksum, self._since = checksum, stamp
-        step = max(min(image.shape[:2]) // 64, 1)
-        sample = image[::step, ::step]
-        if (sample > _DARK).mean() < _SEEING_SHARE:
+        if np.count_nonzero(sample > _DARK) < _SEEING_SHARE * sample.size:
             return "the image is black"
-        if (sample < _BRIGHT).mean() < _SEEING_SHARE:
+        if np.count_nonzero(sample < _BRIGHT) < _SEEING_SHARE * sample.size:
             return "the image is saturated"
-        if (sample == sample[0, 0]).all():
+        if not cv2.meanStdDev(sample)[1].round(3).any():
             return "the image is one flat colour"
         if 0 < self.settings.frozen_time <= stamp - self._since + 1e-6:
             return "the image is frozen"

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,19 @@ Runs = dict[str, Any]
 """A mask in COCO's compressed form: `size` and `counts`."""
 
 _COLUMNS = "frame,id,left,top,width,height,score"
-# What a header may call the first seven columns.
-_HEADINGS = ["fr|im|t", ".*id|tr|obj", ".*left|x|.*_x", ".*top|y|.*_y", "w|.*width|.*_w"]
-_HEADINGS += ["h|.*height|.*_h", ".*conf|.*score|prob|flag"]
+# What a header may call each of the ten columns, best names first.
+_HEADINGS = [
+    ("frame.*|image.*",),
+    ("id|(track|object).*",),
+    (".*left", "b.*_x|x1|x_?min", "x"),
+    (".*top", "b.*_y|y1|y_?min", "y"),
+    (".*width|(b.*_)?w",),
+    (".*height|(b.*_)?h",),
+    (".*conf.*|.*score|prob.*|flag",),
+    ("x|class",),
+    ("y|visib.*",),
+    ("z",),
+]
 
 
 def encode_mask(mask: Mask | None, shape: tuple[int, ...]) -> Runs:
@@ -85,52 +96,46 @@ def read_mot(path: Path) -> np.ndarray:
     """A MOTChallenge table (n, 10), as the file counts. Columns that it lacks after the box are -1.
 
     Commas, semicolons, tabs or spaces separate the values; with the last three, a comma is a
-    decimal mark. Comments, and a title and header above the table, are passed over.
+    decimal mark. Comments and a title are passed over, and a header may give another order.
     """
-    rows: list[list[float]] = []
-    header, strays, width = (0, [""]), 0, 0
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        cells = _cells(line)
-        if not any(cells):
-            continue
-        where = f"{path}, line {number}"
-        if not rows and not any(map(_is_number, cells[2:] or [""])) and strays < 10:
-            header, strays = (number, cells) if len(cells) >= 6 else header, strays + 1
-            continue
-        if len(cells) < 6:
-            raise PedsegError(f"{where}: expected {_COLUMNS}, not {line.strip()[:60]!r}")
-        width = width or min(len(cells), 7)
-        if min(len(cells), 7) != width:
-            raise PedsegError(f"{where} has {len(cells)} values, unlike the lines above it")
-        if 10 < len(cells) < 20:  # far more are a detector's appearance features
-            raise PedsegError(f"{where} has {len(cells)} values, not 10: are there decimal commas?")
-        if bad := [cell for cell in cells[:7] if not _is_number(cell)]:
-            raise PedsegError(f"{where}: {bad[0][:30]!r} is not a number; expected {_COLUMNS}")
-        row = [float(cell) if _is_number(cell) else -1.0 for cell in [*cells, *[""] * 4][:10]]
-        if row[0] < 1 or not row[0].is_integer():
-            raise PedsegError(f"{where}: the frame is {cells[0]}, but frames count 1, 2, 3, ...")
-        if min(row[4:6]) < 0:
-            raise PedsegError(f"{where}: the box is {cells[4]} wide and {cells[5]} high")
-        rows.append(row)
-    if strays and not rows and not header[0]:
+    lines = enumerate(map(_cells, read_text(path).splitlines()), 1)
+    table = [(f"{path}, line {number}", cells) for number, cells in lines if any(cells)]
+    top = list(takewhile(lambda line: not any(map(_is_number, line[1][2:])), table))
+    header = next((line for line in top if len(line[1]) >= 5), None)
+    if top and not header and len(top) == len(table):
         raise PedsegError(f"{path} is not a MOTChallenge table: expected lines of {_COLUMNS}")
-    for name, pattern, wanted in zip(header[1], _HEADINGS, _COLUMNS.split(","), strict=False):
-        if header[0] and not re.match(pattern, name.strip("<> "), re.IGNORECASE):
-            raise PedsegError(
-                f"{path}, line {header[0]}: the column {name!r} stands where {wanted} should; "
-                f"the order is {_COLUMNS}"
-            )
+    body, rows = table[len(top) :], []
+    order = _named_columns(*header) if header else range(10)
+    width = max(len(header[1]) if header else 0, 10)
+    has_scores = any(0 <= order[6] < len(cells) for _, cells in body)
+    for where, cells in body:
+        if width < len(cells) < 20:  # far more are a detector's appearance features
+            raise PedsegError(f"{where} has {len(cells)} values, not {width}: decimal commas?")
+        values = [cells[index] if 0 <= index < len(cells) else "" for index in order]
+        for column in 0, 2, 3, 4, 5, *[6] * has_scores:
+            if not _is_number(values[column]):
+                name = _COLUMNS.split(",")[column]
+                raise PedsegError(
+                    f"{where}: the {name} is {values[column][:30]!r}, which is not a number; "
+                    f"a line is {_COLUMNS}"
+                )
+        row = [float(value) if _is_number(value) else -1.0 for value in values]
+        if row[0] < 1 or not row[0].is_integer():
+            raise PedsegError(f"{where}: the frame is {values[0]}, but frames count 1, 2, 3, ...")
+        if min(row[4:6]) < 0:
+            raise PedsegError(f"{where}: the box is {values[4]} wide and {values[5]} high")
+        rows.append(row)
     return np.array(rows, float).reshape(-1, 10)
 
 
 class GivenDetections:
-    """Another detector's `det.txt`. `note` says if its scores had to be brought to 0 to 1."""
+    """Another detector's `det.txt`. `note` says if it is empty or its scores are not 0 to 1."""
 
     def __init__(self, path: Path) -> None:
         table = read_mot(path)
         table = table[(table[:, 4:6] > 0).all(axis=1)]
         table = table[np.argsort(table[:, 0], kind="stable")]
-        self.note = ""
+        self.note = "" if len(table) else f"{path} holds no detections, so nobody will be found"
         scores = table[:, 6]
         if (scores == -1).all():
             scores = np.ones_like(scores)
@@ -154,8 +159,20 @@ class GivenDetections:
         return self._rows[start:end]
 
 
+def _named_columns(where: str, header: list[str]) -> list[int]:
+    """The place of each column under a header, or -1."""
+    names, order = [name.strip("<> ").lower() for name in header], []
+    for patterns in _HEADINGS:
+        places = (n for p in patterns for n, name in enumerate(names) if re.fullmatch(p, name))
+        order.append(next(places, -1))
+    for name, place in zip(_COLUMNS.split(",")[:6], order, strict=False):
+        if place < 0 and name != "id":
+            raise PedsegError(f"{where}: the header has no column {name}; a line is {_COLUMNS}")
+    return order
+
+
 def _cells(line: str) -> list[str]:
-    line = line.partition("#")[0].strip()
+    line = re.split(r"(?:^|\s)#", line)[0].strip()
     if ";" in line or ("\t" in line and not re.search(r",\s", line)):
         cells = re.split(r"[;\t]", line.replace(",", "."))
     elif re.search(r",\s|,\S*,", line):

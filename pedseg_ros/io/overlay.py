@@ -7,9 +7,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from pedseg_ros.geometry.window import Box
 from pedseg_ros.records import Person
 
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_FONT, _FONT_SIZE = cv2.FONT_HERSHEY_SIMPLEX, 0.42
+_ALARM = (80, 80, 255)
 _GOLDEN = 0.6180339887
 
 
@@ -37,21 +39,42 @@ def draw_overlay(image: np.ndarray, people: Sequence[Person], warning: str = "")
             cv2.copyTo(cv2.transform(patch, blend), inside, patch)
             outlines, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
             cv2.drawContours(patch, outlines, -1, colour, line)
-    for person, colour in reversed(list(zip(people, colours, strict=True))):
+    tags: list[tuple[str, Box, tuple[int, ...]]] = []
+    for person, colour in zip(people, colours, strict=True):
         left, top, right, bottom = person.box.pixels(image.shape)
         if person.coasting or person.mask is None:
             cv2.rectangle(canvas, (left, top), (right, bottom), colour, line)
-        _tag(canvas, label_of(person), left, top, colour, scale)
+        text = label_of(person)
+        taken = [place for _, place, _ in tags]
+        tags.append(
+            (text, _place(text, (left + right) // 2, top, scale, taken, image.shape), colour)
+        )
+    for text, place, colour in reversed(tags):  # the nearest person's comes out on top
+        _tag(canvas, text, place, colour, scale)
     if warning:
-        _tag(canvas, warning, 0, 0, (80, 80, 255), 1.5 * scale)
+        _tag(canvas, warning, _place(warning, 0, 0, 2 * scale, [], image.shape), _ALARM, 2 * scale)
     return canvas
 
 
-def _tag(
-    canvas: np.ndarray, text: str, x: int, y: int, colour: tuple[int, ...], scale: float
-) -> None:
-    size, line = 0.42 * scale, max(round(scale), 1)
-    (width, height), _ = cv2.getTextSize(text, _FONT, size, line)
-    x, y = max(min(x, canvas.shape[1] - width - 4), 0), max(y, height + 6)
-    cv2.rectangle(canvas, (x, y - height - 6), (x + width + 4, y - 1), colour, cv2.FILLED)
-    cv2.putText(canvas, text, (x + 2, y - 4), _FONT, size, (0, 0, 0), line, cv2.LINE_AA)
+def _place(
+    text: str, x: int, y: int, scale: float, taken: list[Box], shape: tuple[int, ...]
+) -> Box:
+    """Where a label stands on (x, y), or a few rows higher if that is taken."""
+    (width, height), _ = cv2.getTextSize(text, _FONT, _FONT_SIZE * scale, max(round(scale), 1))
+    width, height = width + 4, height + 6
+    left = max(min(x - width // 2, shape[1] - width), 0)
+    beside = [
+        other.top
+        for other in taken
+        if abs(other.centre[0] - left - width / 2) < (other.width + width) / 2
+    ]
+    tops = [max(y - row * height, 0) for row in range(1, 5)]
+    top = next((t for t in tops if all(abs(t - other) >= height for other in beside)), tops[0])
+    return Box(left, top, width, height)
+
+
+def _tag(canvas: np.ndarray, text: str, place: Box, colour: tuple[int, ...], scale: float) -> None:
+    left, top, right, bottom = place.pixels(canvas.shape)
+    cv2.rectangle(canvas, (left, top), (right - 1, bottom - 1), colour, cv2.FILLED)
+    style = _FONT, _FONT_SIZE * scale, (0, 0, 0), max(round(scale), 1), cv2.LINE_AA
+    cv2.putText(canvas, text, (left + 2, bottom - 4), *style)

@@ -18,7 +18,7 @@ def read_parameters(path: Path) -> dict[str, Any]:
 
     The sections may also stand at the top, without `/**: ros__parameters:`.
     """
-    content = read_yaml(path) or {}
+    content = read_yaml(path)
     if not isinstance(content, dict):
         raise PedsegError(f"{path} must hold `section:` and `name: value` lines")
     general: dict[str, Any] = {}

@@ -25,12 +25,6 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-_Loader.add_constructor(
-    "tag:yaml.org,2002:opencv-matrix",
-    lambda loader, node: loader.construct_mapping(node, deep=True),
-)
-
-
 def read_text(path: Path) -> str:
     """A UTF-8 file's text."""
     try:
@@ -44,7 +38,9 @@ def read_text(path: Path) -> str:
 
 def read_yaml(path: Path) -> Any:
     """A YAML file's content. OpenCV's dialect is read too."""
-    text = read_text(path).replace("%YAML:1.0", "", 1)
+    text = re.sub(r"%YAML:1\.0|!!opencv-matrix", "", read_text(path)).replace(
+        "\N{NO-BREAK SPACE}", " "
+    )
     try:
         return yaml.load(text.rstrip().removesuffix("\n---"), _Loader)  # as `topic echo` ends
     except yaml.MarkedYAMLError as error:

@@ -67,6 +67,14 @@ def test_a_cut_off_bag_gives_what_it_has_and_says_so(kit, write, zeros):
     assert any("cut off" in note for note in recording.notes)
 
 
+def test_a_cut_off_database_whose_inner_pages_are_gone(kit, tmp_path):
+    file = storage_file(kit.write(tmp_path / "bag", kit.stereo(400), "SQLITE3"))
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    shots = list(open_recording(file))
+    assert len(shots) >= 195
+    assert_frames(kit, shots)
+
+
 def test_the_write_ahead_log_of_a_killed_recorder_is_read(kit, tmp_path):
     file = storage_file(kit.write(tmp_path / "live", kit.stereo(4), "SQLITE3"))
     with closing(sqlite3.connect(file)) as base:

@@ -115,6 +115,7 @@ def test_an_assignment_wins_over_a_file(save):
         (PARAMETERS.replace("ros__", "ros_"), "unknown setting"),
         (PARAMETERS + "    ground:\n      roll: 0\n", "line 6.*repeated"),
         ("ground.pitch=0.05", "name: value"),
+        ("", "name: value"),
         ("ground: &a {pitch: *a}", "p.yaml"),
     ],
 )
@@ -134,6 +135,7 @@ def test_bad_parameters_are_named(save, text, cause):
         DETECTIONS.replace(",-1,-1,-1", ",,,"),
         "".join(reversed(DETECTIONS.splitlines(keepends=True))),
         "Detections, camera 2\n\nframe,id,bb_left,bb_top,bb_width,bb_height,conf\n" + DETECTIONS,
+        "Score,Frame,x,y,w,h,label\n0.75,1,11.5,21,30,60,person\n0.5,3,1,1,10,20,person\n",
         "# made on Monday\n" + DETECTIONS.replace("1,-1,11.5", '"1.0","-1","1.15e1"'),
     ],
 )
@@ -160,10 +162,10 @@ def test_other_score_scales(save, scores, wanted):
     [
         (DETECTIONS.replace("3,", "0,"), "line 2.*count 1, 2, 3"),
         (DETECTIONS + "4,-1,5\n", "line 3"),
-        (DETECTIONS + "4,-1,5,5,9,9\n", "line 3.*6 values"),
+        (DETECTIONS + "4,-1,5,5,9,9\n", "line 3: the score"),
         (DETECTIONS.replace(".", ","), "line 1.*decimal commas"),
-        (DETECTIONS.replace("30", "nan"), "line 1: 'nan'"),
-        ("frame,id,x1,y1,x2,y2,score\n" + DETECTIONS, "'x2' stands where width"),
+        (DETECTIONS.replace("30", "nan"), "line 1: the width is 'nan'"),
+        ("frame,id,x1,y1,x2,y2,score\n" + DETECTIONS, "no column width"),
         ('{"boxes": []}', "not a MOTChallenge table"),
     ],
 )
