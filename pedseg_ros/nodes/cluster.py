@@ -1,6 +1,6 @@
 """Runs nodes as child processes, out of reach of any other ROS system."""
 
-import signal
+import json
 import subprocess
 import sys
 import tempfile
@@ -13,7 +13,6 @@ from pathlib import Path
 
 import psutil
 import rclpy
-import yaml
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -65,8 +64,8 @@ class Cluster:
             self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pedseg-")))
             isolate(self._folder)
             content = {"/**": {"ros__parameters": {"use_sim_time": False, **self._parameters}}}
-            # Quoted, or ROS would read text such as `0` or `y` as a number or a truth value.
-            text = yaml.safe_dump(content, default_style='"', allow_unicode=True)
+            # JSON is YAML with all text quoted; ROS would read a bare `y` as a truth value.
+            text = json.dumps(content, ensure_ascii=False)
             (self._folder / "parameters.yaml").write_text(text, encoding="utf-8")
             stack.callback(self._stop_all)
             for name in self._names:
@@ -84,12 +83,14 @@ class Cluster:
         command += ["-r", f"__ns:={self.namespace}", *self._arguments]
         command += ["--params-file", str(self._folder / "parameters.yaml")]
         with (self._folder / f"{name}.txt").open("ab") as log:
-            self.processes[name] = psutil.Popen(command, stdout=log, stderr=log)
+            self.processes[name] = psutil.Popen(
+                command, stdin=subprocess.PIPE, stdout=log, stderr=log
+            )
 
     def kill(self, name: str) -> None:
         """End a node as a crash would."""
         self.processes[name].kill()
-        self.processes[name].wait()
+        self.processes[name].communicate()
 
     def log(self, name: str) -> str:
         """Everything that a node has printed."""
@@ -112,12 +113,11 @@ class Cluster:
         return {name: process.memory_info().rss / 1e6 for name, process in self.processes.items()}
 
     def _stop_all(self) -> None:
-        running = [process for process in self.processes.values() if process.poll() is None]
-        for process in running:
-            process.send_signal(signal.SIGINT)
-        for process in running:
+        for process in self.processes.values():
+            process.stdin.close()
+        for process in self.processes.values():
             try:
-                process.communicate(timeout=_EXIT_WAIT)
-            except subprocess.TimeoutExpired:
+                process.wait(_EXIT_WAIT)
+            except psutil.TimeoutExpired:
                 process.kill()
                 process.wait()

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from importlib import import_module
 
 from pedseg_ros.errors import PedsegError
@@ -14,20 +15,25 @@ _STOP = {signal.SIGINT, signal.SIGTERM}
 _GRACE = 1.5
 
 
-def run(name: str) -> int:
-    """Run the node of `nodes/<name>.py` and return the exit status."""
+def run(name: str, tethered: bool = False) -> int:
+    """Run the node of `nodes/<name>.py` and return the exit status.
+
+    A `tethered` node also stops when its standard input closes, so it never outlives its parent.
+    """
     # Python's own handlers would raise inside Numba's compiler, or wait for a kernel to return.
     # Every thread started from here on inherits the mask, so only `watch` sees these signals.
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP)
     stopping = threading.Event()
 
-    def watch() -> None:
-        signal.sigwait(_STOP)
+    def watch(wait: Callable[[], object]) -> None:
+        wait()
         stopping.set()
         time.sleep(_GRACE)
         os._exit(0)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, args=[lambda: signal.sigwait(_STOP)], daemon=True).start()
+    if tethered:
+        threading.Thread(target=watch, args=[lambda: os.read(0, 1)], daemon=True).start()
     os.environ.update(node_environment(os.environ))
 
     import rclpy
@@ -61,4 +67,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(run(sys.argv[1]))
+    sys.exit(run(sys.argv[1], tethered=True))

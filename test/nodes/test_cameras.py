@@ -1,0 +1,246 @@
+"""Cameras as they come, through the real nodes over DDS."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS 2 or its wheels")
+
+from geometry_msgs.msg import PoseStamped
+from harness import FRAME_ID, PERIOD, Probe, assert_found, matches, street, until
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from stereo_msgs.msg import DisparityImage
+from visualization_msgs.msg import Marker, MarkerArray
+
+from pedseg_ros.io.images import pixels
+from pedseg_ros.io.messages import as_array, is_located, read_cloud, read_plane
+from pedseg_ros.io.stamps import SECOND
+from pedseg_ros.nodes.health import ERROR, OK
+from pedseg_ros.nodes.wire import MESSAGES
+
+VIEWS = street()[:6]
+OUTPUTS = {
+    "frame/image": Image,
+    "frame/camera_info": CameraInfo,
+    "disparity": DisparityImage,
+    "depth": Image,
+    "ground_plane": PoseStamped,
+    "people/obstacles": PointCloud2,
+    "people/mask": Image,
+    "people/overlay": Image,
+    "people/markers": MarkerArray,
+}
+
+
+def ids(probe, stamp):
+    return {person.id for person in probe.people(stamp)}
+
+
+def test_nothing_is_drawn_for_nobody(plug_in, probe):
+    plug_in().show(VIEWS[:2])
+    until(lambda: probe.count("visualizer", "frames"))
+    assert probe.monitor.fact("visualizer", "drawing") == "False"
+    assert probe.node.count_subscribers(f"{probe.node.get_namespace()}/people/mask") == 0
+
+
+def test_every_output_tells_of_the_same_people(plug_in, probe):
+    outputs = Probe(probe.node, **OUTPUTS)
+    until(lambda: probe.monitor.fact("visualizer", "drawing") == "True")
+    stamp, view = plug_in().show(VIEWS), VIEWS[-1]
+    got = {topic: outputs.message(topic, stamp) for topic in OUTPUTS}
+    people = assert_found(probe.people(stamp), view)
+
+    assert {m.header.frame_id for m in got.values() if hasattr(m, "header")} == {FRAME_ID}
+    assert np.array_equal(pixels(got["frame/image"]), view.left)
+    assert got["frame/camera_info"].p[0] == view.camera.fx
+    assert read_plane(got["ground_plane"]).height == pytest.approx(view.plane.height, abs=0.1)
+
+    disparity, near = got["disparity"], view.depth < 15
+    values = pixels(disparity.image)
+    valid = near & (values > disparity.min_disparity)
+    assert np.isfinite(values).all()
+    depths = disparity.f * disparity.t / values[valid]
+    assert np.median(abs(depths / view.depth[valid] - 1)) < 0.03
+    assert pixels(got["depth"])[valid] == pytest.approx(depths, rel=1e-5)
+
+    mask = pixels(got["people/mask"])
+    assert set(np.unique(mask)) <= {0, *ids(probe, stamp)}
+    for person, truth in zip(people, view.people, strict=True):
+        ours, true = mask == person.id, view.ids == truth.id
+        assert (ours & true).sum() > 0.6 * (ours | true).sum()
+    assert (pixels(got["people/overlay"]) != view.left).any(axis=2)[mask > 0].mean() > 0.9
+    bodies = [marker for marker in got["people/markers"].markers if marker.ns == "body"]
+    assert {body.id for body in bodies} >= {person.id for person in people}
+    points = read_cloud(got["people/obstacles"])
+    for person in people:
+        assert (np.hypot(points["x"] - person.x, points["z"] - person.z) < 0.4).sum() > 50
+
+
+def test_a_reliable_camera_without_a_profile_loses_nothing(plug_in, probe):
+    camera = plug_in()
+    lost = probe.count("disparity", "lost_in_transport")
+    stamps = [camera.show([view]) for view in street()]
+    assert all(stamp in probe.heard["people"] for stamp in stamps)
+    assert probe.count("disparity", "lost_in_transport") == lost
+    camera.stream_until(lambda: all(s.level == OK for s in probe.monitor.statuses.values()))
+    assert float(probe.monitor.fact("refiner", "rate_hz")) > 0
+    assert float(probe.monitor.fact("refiner", "latency_ms")) > 0
+    assert probe.monitor.fact("disparity", "ground_plane") == "estimated"
+
+
+def test_a_best_effort_camera_works_and_its_loss_is_diagnosed(plug_in, probe):
+    camera = plug_in("mono", reliable=False)
+    first = camera.stamp
+
+    def seen():
+        return any(stamp > first and cloud.width >= 2 for stamp, cloud in heard())
+
+    def heard():
+        return list(probe.heard["people"].items())
+
+    camera.stream_until(seen)
+
+    def burst(messages):  # more than the default shared memory and the queue can hold
+        for _ in range(30):
+            camera.publishers["left"].publish(messages["left"])
+
+    def diagnosed():
+        return "FASTRTPS_DEFAULT_PROFILES_FILE" in probe.monitor.statuses["disparity"].message
+
+    camera.stream_until(diagnosed, burst)
+    assert probe.count("disparity", "lost_in_transport") > 0
+
+
+def test_right_stamps_may_lag_and_one_may_be_missing(plug_in, probe):
+    def lag(messages):
+        messages["right"].header.stamp.nanosec += 3_000_000
+
+    camera = plug_in()
+    camera.show(VIEWS[:3], lag)
+    alone = camera.send(VIEWS[3], lambda messages: messages.pop("right"))
+    assert_found(probe.people(camera.show(VIEWS[4:], lag)), VIEWS[-1])
+    assert not probe.answered(alone)
+
+
+def test_cameras_that_never_pair_are_told_their_offset(plug_in, probe):
+    def lag(messages):
+        messages["right"].header.stamp.nanosec += 40_000_000
+
+    def told():
+        status = probe.monitor.statuses["disparity"]
+        return status.level == ERROR and "+40.0 ms" in status.message
+
+    camera = plug_in()
+    camera.stream_until(told, lag)
+    assert not probe.answered(camera.stamp - PERIOD)
+
+
+def test_calibration_sent_once_holds_until_it_changes(plug_in, probe):
+    def images_only(messages):
+        del messages["left_info"], messages["right_info"]
+
+    camera = plug_in(latched=True)
+    infos = camera.messages(VIEWS[0])
+    for role in ("left_info", "right_info"):
+        infos[role].header = MESSAGES.header(0, FRAME_ID)
+        camera.publishers[role].publish(infos[role])
+    before = assert_found(probe.people(camera.show(VIEWS, images_only)), VIEWS[-1])
+
+    infos["right_info"].p[3] *= 0.8
+    camera.publishers["right_info"].publish(infos["right_info"])
+    camera.stamp += 60 * SECOND
+    after = probe.people(camera.show(VIEWS, images_only))
+    for person in before:
+        assert matches(after, person)[0].z == pytest.approx(0.8 * person.z, rel=0.05)
+
+
+def test_time_may_loop_leap_and_stumble(plug_in, probe):
+    camera = plug_in()
+    first = ids(probe, camera.show(VIEWS))
+    walkers = {person.id for person in assert_found(probe.people(camera.stamp), VIEWS[-1])}
+    camera.stamp -= 3 * PERIOD // 2 + PERIOD
+    late = camera.send(VIEWS[3])
+    camera.stamp += 3 * PERIOD // 2
+    assert ids(probe, camera.show(street()[6:8])) >= walkers
+    assert not probe.answered(late)
+
+    camera.stamp -= 30 * SECOND
+    looped = ids(probe, camera.show(VIEWS))
+    camera.stamp += 60 * SECOND
+    later = ids(probe, camera.show(VIEWS))
+    assert max(first) < min(looped) and max(looped) < min(later)
+
+
+def test_a_compressed_camera_survives_a_truncated_jpeg(plug_in, probe):
+    def truncate(messages):
+        messages["left"].data = messages["left"].data[:2000]
+
+    camera = plug_in(jpeg=True)
+    camera.show(VIEWS[:3])
+    failed = probe.count("disparity", "failed")
+    assert camera.show(VIEWS[3:4], truncate) not in probe.heard["people"]
+    assert_found(probe.people(camera.show(VIEWS[4:])), VIEWS[-1])
+    until(lambda: probe.count("disparity", "failed") > failed)
+
+
+def test_bad_and_blind_frames_give_an_error_and_no_people(plug_in, probe):
+    size = VIEWS[0].left.size
+    camera = plug_in("mono")
+    for words, field, value in (
+        ("'h264'", "encoding", "h264"),
+        (f"needs {size} bytes", "data", as_array(np.ones(size - 1, np.uint8))),
+        ("0x270", "width", 0),
+        ("black", "data", as_array(np.zeros(size, np.uint8))),
+        ("saturated", "data", as_array(np.full(size, 255, np.uint8))),
+    ):
+        stamp = camera.show(VIEWS[:1], lambda all, f=field, v=value: setattr(all["left"], f, v))
+        assert probe.says("disparity", words).level == ERROR
+        assert stamp not in probe.heard["people"]
+    assert_found(probe.people(camera.show(VIEWS)), VIEWS[-1], located=False)
+    assert camera.show(VIEWS[:1] * 12) not in probe.heard["people"]
+    assert probe.says("disparity", "frozen").level == ERROR
+
+
+def test_a_baseline_in_millimetres_is_named_and_tracking_goes_on(plug_in, probe):
+    def millimetres(messages):
+        messages["right_info"].p[3] *= 1000
+
+    camera = plug_in()
+    assert_found(probe.people(camera.show(VIEWS, millimetres)), VIEWS[-1], located=False)
+    camera.stream_until(lambda: "500 m" in probe.monitor.statuses["disparity"].message, millimetres)
+
+
+def test_depth_in_metres_and_in_millimetres_agree(plug_in, probe):
+    def millimetres(messages):
+        depth = np.nan_to_num(pixels(messages["depth"])).clip(0, 65)
+        messages["depth"] = MESSAGES.image(messages["left"].header, (1000 * depth).astype("u2"))
+
+    camera = plug_in("depth")
+    metres = assert_found(probe.people(camera.show(VIEWS)), VIEWS[-1])
+    camera.stamp += 60 * SECOND
+    other = assert_found(probe.people(camera.show(VIEWS, millimetres)), VIEWS[-1])
+    assert [p.z for p in other] == pytest.approx([p.z for p in metres], abs=0.05)
+
+
+def bare(image):
+    """Nothing but the road nearest to the camera."""
+    return np.repeat(image[-54:], 5, axis=0)
+
+
+def test_an_empty_road_is_published_and_silence_is_an_error(plug_in, probe):
+    drawn = Probe(probe.node, **{"people/markers": MarkerArray})
+    camera = plug_in()
+    ground = [replace(view, left=bare(view.left), right=bare(view.right)) for view in street(0)]
+    for views in (VIEWS, street(1)[:6], ground[:6]):
+        camera.stamp += 10 * SECOND
+        stamp = camera.show(views)
+        assert_found(probe.people(stamp), views[-1])
+        count = sum(map(is_located, probe.people(stamp)))
+        markers = drawn.message("people/markers", stamp).markers
+        assert markers[0].action == Marker.DELETEALL
+        assert sum(marker.ns == "body" for marker in markers) == count
+        assert all(marker.lifetime.sec for marker in markers[1:])
+    assert probe.message("people", stamp).width == 0
+    assert probe.says("disparity", "left/image_rect", "nothing arrives").level == ERROR
+    assert probe.says("refiner", "silent").level == ERROR

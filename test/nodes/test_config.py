@@ -1,0 +1,75 @@
+"""The files in config/, the package's manifest, and the nodes' environment."""
+
+import os
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import yaml
+
+from pedseg_ros.geometry.plane import GroundPlane
+from pedseg_ros.io.messages import UPRIGHT_FRAME, read_cloud
+from pedseg_ros.io.parameters import read_parameters
+from pedseg_ros.nodes.environment import PROFILE_VARIABLES, isolate, node_environment
+from pedseg_ros.nodes.reference import current_files
+from pedseg_ros.nodes.settings import NodeSettings, ground_frame_name, updated
+from pedseg_ros.paths import config_folder
+from pedseg_ros.records import Person
+from pedseg_ros.settings import Settings
+
+CONFIG = config_folder()
+
+
+def test_the_generated_files_are_current():
+    for path, content in current_files().items():
+        assert path.read_text(encoding="utf-8") == content, f"run `make docs` to update {path}"
+
+
+def test_the_parameter_file_holds_every_default():
+    given = read_parameters(CONFIG / "pedseg.yaml")
+    assert given == Settings().values() | vars(NodeSettings())
+    assert updated(Settings(), NodeSettings(), given) == (Settings(), NodeSettings())
+
+
+def test_rviz_shows_documented_topics_in_the_upright_frame():
+    manager = yaml.safe_load((CONFIG / "pedseg.rviz").read_text())["Visualization Manager"]
+    topics = {display["Topic"]["Value"] for display in manager["Displays"] if "Topic" in display}
+    page = (CONFIG.parent / "docs" / "nodes.md").read_text(encoding="utf-8")
+    assert {"people/overlay", "people/markers", "depth", "ground_plane"} <= topics
+    assert topics <= set(re.findall(r"`([a-z_/]+)`", page))
+    assert manager["Global Options"]["Fixed Frame"] == ground_frame_name("/pedseg") == UPRIGHT_FRAME
+
+
+def test_a_child_stops_the_collision_monitor():
+    pytest.importorskip("rclpy", reason="needs ROS 2 or its wheels")
+    from pedseg_ros.nodes.wire import MESSAGES
+
+    monitor = yaml.safe_load((CONFIG / "nav2.yaml").read_text())["collision_monitor"]
+    source, zone = (monitor["ros__parameters"][name] for name in ("people", "person_ahead"))
+    plane = GroundPlane(1.2, 0.2)
+    x, y, z = plane.intersect([0, 0.5, 1])
+    child = Person(1, True, 0, 0, 10, 30, 0.5, x, y, z, height=0.9)
+    cloud = read_cloud(MESSAGES.obstacles(MESSAGES.header(0, ""), [child], plane))
+    heights = plane.elevation(np.column_stack([cloud[axis] for axis in "xyz"]))
+    inside = (heights > source["min_height"]) & (heights < source["max_height"])
+    assert inside.sum() >= zone["min_points"]
+
+
+def test_the_manifest_and_setup_agree_on_the_version():
+    version = ElementTree.parse(CONFIG.parent / "package.xml").findtext("version")
+    assert f'version="{version}"' in (CONFIG.parent / "setup.py").read_text()
+
+
+@pytest.mark.parametrize("name", PROFILE_VARIABLES)
+def test_a_users_dds_profile_is_respected(name):
+    assert node_environment({})[name] == str(CONFIG / "fastdds.xml")
+    assert not set(node_environment({name: "mine.xml"})) & set(PROFILE_VARIABLES)
+
+
+def test_isolation_leaves_the_users_domain_and_peers(monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "environ", {"ROS_DOMAIN_ID": "220", "ROS_STATIC_PEERS": "vehicle"})
+    isolate(tmp_path)
+    assert os.environ["ROS_DOMAIN_ID"] != "220"
+    assert os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert "ROS_STATIC_PEERS" not in os.environ

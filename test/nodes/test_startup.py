@@ -1,0 +1,79 @@
+"""One node at a time: how it starts, what it says when miswired, and how it stops."""
+
+import signal
+import time
+
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS 2 or its wheels")
+
+from harness import COMPILING, Camera, Probe, street, until
+from rclpy.qos import ReliabilityPolicy
+from sensor_msgs.msg import Image
+
+from pedseg_ros.errors import PedsegError
+from pedseg_ros.nodes.cluster import Cluster
+from pedseg_ros.nodes.health import ERROR
+from pedseg_ros.nodes.settings import BAD_SETTINGS
+
+
+def active(cluster):
+    probe = Probe(cluster.node, **{"frame/image": Image})
+    until(lambda: probe.monitor.fact("disparity", "state") == "active", COMPILING)
+    return probe
+
+
+def assert_stops_cleanly(cluster, stop):
+    process = cluster.processes["disparity"]
+    process.send_signal(stop)
+    assert process.wait(20) == 0
+    assert "Traceback" not in cluster.log("disparity")
+
+
+def test_a_misspelt_topic_and_a_missing_clock_are_named():
+    parameters = {"use_sim_time": True, "input_timeout": 0.5}
+    with Cluster(["disparity"], parameters, ["-r", "left/image_rect:=/cam/image_rekt"]) as cluster:
+        probe = active(cluster)
+        Camera(probe, "mono", left="/cam/image_rect")
+        words = "nothing publishes /cam/image_rekt", "did you mean /cam/image_rect?", "/clock"
+        assert probe.says("disparity", *words).level == ERROR
+        assert "/cam/image_rekt" in cluster.log("disparity")
+        assert_stops_cleanly(cluster, signal.SIGINT)
+
+
+def test_a_remapped_compressed_topic_with_overridden_qos_and_a_stop_in_mid_stream():
+    override = {"qos_overrides./cam/image/compressed.subscription.reliability": "best_effort"}
+    with Cluster(["disparity"], override, ["-r", "left/image_rect:=/cam/image"]) as cluster:
+        probe = active(cluster)
+        camera = Camera(probe, "mono", jpeg=True, left="/cam/image/compressed").connected()
+        camera.stream_until(lambda: probe.heard["frame/image"])
+        (listener,) = cluster.node.get_subscriptions_info_by_topic("/cam/image/compressed")
+        assert listener.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+        for view in street():
+            camera.send(view)
+        assert_stops_cleanly(cluster, signal.SIGTERM)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_node_stops_while_it_compiles(stop, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    with Cluster(["disparity"], {}) as cluster:
+        until(lambda: cluster.node.count_publishers(f"{cluster.namespace}/disparity"))
+        time.sleep(0.5)
+        assert_stops_cleanly(cluster, stop)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ({"ground.camera_hight": 1.5}, "did you mean ground.camera_height"),
+        ({"frames_in_flight": 0}, "between 1 and 4"),
+        ({"runtime.models": "/no/such/folder"}, "holds no models"),
+    ],
+)
+def test_a_bad_setting_ends_a_node_with_one_line(parameters, words):
+    with Cluster(["refiner"], parameters) as cluster:
+        assert cluster.processes["refiner"].wait(60) == BAD_SETTINGS
+        assert len(cluster.log("refiner").splitlines()) == 1
+        with pytest.raises(PedsegError, match=words):
+            cluster.check()

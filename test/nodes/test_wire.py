@@ -1,0 +1,72 @@
+"""The internal topics lose nothing."""
+
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+pytest.importorskip("rclpy", reason="needs ROS 2 or its wheels")
+
+from rclpy.serialization import deserialize_message, serialize_message
+
+from pedseg_ros.geometry.camera import Camera
+from pedseg_ros.geometry.plane import GroundPlane
+from pedseg_ros.geometry.window import GRID, Box, Patch
+from pedseg_ros.io.messages import FLOAT_FIELDS
+from pedseg_ros.io.stamps import seconds
+from pedseg_ros.nodes import wire
+from pedseg_ros.records import Detection, Frame, Person, Track
+
+HEADER = wire.MESSAGES.header(5, "camera")
+numbers = st.floats(-1e6, 1e6)
+positive = st.floats(1e-3, 1e4)
+boxes = st.builds(Box, numbers, numbers, positive, positive)
+randoms = st.integers(0, 99).map(np.random.default_rng)
+patches = st.none() | st.builds(Patch, boxes, randoms.map(lambda r: r.random(GRID, np.float32)))
+people = st.builds(
+    Person, st.integers(0, 2**32 - 1), st.booleans(), **dict.fromkeys(FLOAT_FIELDS, st.floats())
+)
+
+
+def sent(message):
+    return deserialize_message(serialize_message(message), type(message))
+
+
+@given(st.lists(st.builds(Detection, boxes, st.floats(0, 1), patches), max_size=3))
+def test_detections(detections):
+    received = wire.read_detections(sent(wire.detections_message(HEADER, detections)))
+    np.testing.assert_equal(list(map(astuple, received)), list(map(astuple, detections)))
+
+
+@given(st.lists(st.builds(Track, people, patches, patches), max_size=3))
+def test_tracks(tracks):
+    received = wire.read_tracks(sent(wire.tracks_message(HEADER, tracks)))
+    np.testing.assert_equal(list(map(astuple, received)), list(map(astuple, tracks)))
+
+
+@given(
+    st.integers(0, 2**31 * 10**9 - 1),
+    st.none() | st.builds(Camera, positive, positive, numbers, numbers, positive, numbers),
+    st.none() | st.builds(GroundPlane, positive, numbers, numbers),
+    st.booleans(),
+    randoms,
+)
+def test_frames(stamp, camera, plane, posed, random):
+    image, header = (
+        random.integers(256, size=(5, 7, 3), dtype="u1"),
+        wire.MESSAGES.header(stamp, ""),
+    )
+    disparity = camera and random.choice(np.float32([np.nan, 0, 0.1, 77.7]), (5, 7))
+    pose = random.random((4, 4)) if posed else None
+    frame = Frame(seconds(stamp), image, camera, disparity, plane, pose)
+    context = wire.Context(header, camera, plane, pose, bool(camera), (10, 14), 1.5, 70000)
+
+    received = wire.Context.read(sent(context.message()))
+    parts = (
+        sent(wire.MESSAGES.image(header, image)),
+        camera and sent(wire.MESSAGES.disparity(header, frame)),
+    )
+    np.testing.assert_equal(astuple(received.frame(*parts)), astuple(frame))
+    assert (received.input_shape, received.received, received.next_id) == ((10, 14), 1.5, 70000)
