@@ -16,7 +16,7 @@ SLIMMEST = 3.5
 
 def cut_edges(box: Box, shape: tuple[int, ...]) -> tuple[bool, bool, bool, bool]:
     """Whether the image, of `shape`, may cut the person off at the left, top, right and bottom."""
-    margin = 1.5 + 0.015 * box.height
+    margin = 1.5 + 0.035 * box.height
     return (
         box.left < margin,
         box.top < margin,

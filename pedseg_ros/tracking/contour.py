@@ -18,6 +18,8 @@ _LINE_TIME = 1.0
 """Time constant (s) with which the lines return there, lest a region shrink to nothing."""
 _MEMORY_REACH = 3.0
 """The last contour counts for no more than it does this many cells from its edge."""
+_LIMB_SWING = 4.0
+"""Without a detection, the last contour blurred by this many cells stands in for the map."""
 _DRIFT_GAIN = 0.5
 _SMALLEST_AREA, _MASK_EDGE = 20, 2.0
 _FLAGS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -34,6 +36,8 @@ class Contour:
     Each frame gives it the image, a `window` round the person, their `figure` map if they were
     detected, and how `visible` each cell of the grid is (0 to 1).
     """
+
+    _shape: np.ndarray
 
     def __init__(
         self,
@@ -86,6 +90,10 @@ class Contour:
             level += last * f32(settings.shape_memory if mapped else 1)
             self.phi[PERSON_LINE] = self._warped(PERSON_LINE, warp)
         level_set.signed_distance(level, self.phi[CONTOUR])
+        if settings.shape_term and not figure:
+            # The paper drops the shape term here, and then the contour bleeds into clutter.
+            self._shape = 0.5 + 0.5 * np.tanh(self.phi[CONTOUR] / f32(_LIMB_SWING))
+            self._weigh()
         if settings.localized:
             self.phi[1:] += f32(_rate(elapsed, _LINE_TIME)) * (_START_LINES - self.phi[1:])
         self._evolve(settings.iterations)

@@ -12,13 +12,14 @@ from pedseg_ros.records import Frame
 from pedseg_ros.tracking.sampling import Disparity
 
 ADULT_HEIGHT = 1.7
-_BODY_WIDTH = 0.55
-_TO_CENTRE = 0.12
+_BODY_WIDTH = 0.27
+"""The mean width (m) of a silhouette, which a stride hardly changes."""
+_TO_CENTRE = 0.1
 """The body's centre lies this far (m) behind its visible surface, or its nearer foot."""
 _LEAST_KNOWN = 0.3
 _DISPARITY_NOISE, _DISPARITY_BIAS = 0.12, 0.2
 _PITCH_NOISE, _PITCH_BIAS = 0.002, 0.008
-_GROUND_BIAS = 0.06
+_GROUND_BIAS, _SLOPE = 0.06, 0.03
 _SWAY = 0.05
 """How far (m) the gait moves what is measured from the body's centre."""
 _GUESS = 0.35
@@ -40,11 +41,18 @@ class Fix(NamedTuple):
     height: float
 
 
-def locate(frame: Frame, box: Box, disparity: Disparity, doubt: float, height: float) -> Fix | None:
-    """Measure the person in `box`, which is `doubt` times as loose as the best.
+class Sight(NamedTuple):
+    """A box that is `doubt` times as loose as the best, with its mask's area (px) and disparity."""
 
-    `height` is what is known of theirs, or NaN. None without a disparity or a plane.
-    """
+    box: Box
+    doubt: float
+    area: float
+    disparity: Disparity
+
+
+def locate(frame: Frame, sight: Sight, height: float) -> Fix | None:
+    """Measure someone whose `height` may be known, or NaN. None without disparity or a plane."""
+    box, doubt, _, disparity = sight
     camera = frame.camera
     if camera is None:
         return None
@@ -61,7 +69,7 @@ def locate(frame: Frame, box: Box, disparity: Disparity, doubt: float, height: f
         feet = [depth * (ray + rise * u) for ray, u in zip((x, y, 1), up, strict=True)]
     elif frame.plane:
         descent = -(x * up[0] + foot * up[1] + up[2])
-        depth, noise, bias = _from_plane(frame, camera, box, descent, doubt, height)
+        depth, noise, bias = _from_plane(frame, camera, sight, descent, height)
         if frame.disparity is not None:  # among fixes from disparity, the bias is a jump
             noise = math.hypot(noise, bias)
         depth += _TO_CENTRE
@@ -115,21 +123,23 @@ def _from_disparity(
 
 
 def _from_plane(
-    frame: Frame, camera: Camera, box: Box, descent: float, doubt: float, height: float
+    frame: Frame, camera: Camera, sight: Sight, descent: float, height: float
 ) -> tuple[float, float, float]:
     """Depth, noise and bias (m) of feet on a ray that falls by `descent` a metre."""
     assert frame.plane
-    depth = frame.plane.height / descent if descent > 1e-6 else math.inf
+    box, mount = sight.box, frame.plane.height
+    depth = mount / descent if descent > 1e-6 else math.inf
     per_metre = camera.fy / box.height
+    by_size = (ADULT_HEIGHT if math.isnan(height) else height) * per_metre
     if cut_edges(box, frame.image.shape)[3]:  # the feet are nearer than the last row shows
-        depth = min(depth, camera.fx * _BODY_WIDTH / box.width, ADULT_HEIGHT * per_metre)
-        return depth, _GUESS * depth, _GUESS * depth / 2
+        depth = min(depth, by_size, camera.fx * _BODY_WIDTH * box.height / sight.area)
+        return depth, _GUESS * depth / 2, _GUESS * depth
     if SHORTEST * camera.fy / max(box.width, box.height) <= depth <= TALLEST * per_metre:
-        row_noise = doubt * (0.012 * box.height + 0.6) / camera.fy
+        row_noise = sight.doubt * (0.012 * box.height + 0.6) / camera.fy
         noise = math.hypot(row_noise, _PITCH_NOISE) / descent
-        bias = math.hypot(_PITCH_BIAS / descent, _GROUND_BIAS / frame.plane.height)
+        bias = math.hypot(_PITCH_BIAS / descent, _GROUND_BIAS / mount)
         if bias < _GUESS:
-            return depth, noise * depth, bias * depth
-    # Too near the horizon, or on a slope: their size says more than their feet.
-    depth = (ADULT_HEIGHT if math.isnan(height) else height) * per_metre
-    return depth, _GUESS * depth / 2, _GUESS * depth / 2
+            # Someone of an unusual height may instead be an adult on a slope.
+            slope = min(0.4 * abs(ADULT_HEIGHT * per_metre / depth - 1), _SLOPE / descent)
+            return depth, noise * depth, math.hypot(bias, slope) * depth
+    return by_size, _GUESS * by_size / 2, _GUESS * by_size / 2  # near the horizon, or on a slope

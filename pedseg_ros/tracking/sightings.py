@@ -55,9 +55,8 @@ def is_usable(detection: Detection, shape: tuple[int, ...]) -> bool:
 
 
 def share_in_image(box: Box, shape: tuple[int, ...]) -> float:
-    width = max(min(box.right, shape[1]) - max(box.left, 0), 0)
-    height = max(min(box.bottom, shape[0]) - max(box.top, 0), 0)
-    return width * height / (box.width * box.height)
+    inside = box.clipped(shape)
+    return inside.width * inside.height / (box.width * box.height)
 
 
 def nearness(boxes: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from pedseg_ros.tracking.box_motion import BoxMotion
 from pedseg_ros.tracking.contour import Contour
 from pedseg_ros.tracking.egomotion import Motion
 from pedseg_ros.tracking.ground_motion import GroundMotion
-from pedseg_ros.tracking.locating import ADULT_HEIGHT, locate
+from pedseg_ros.tracking.locating import ADULT_HEIGHT, Sight, locate
 from pedseg_ros.tracking.sampling import Disparity
 from pedseg_ros.tracking.settings import TrackerSettings
 from pedseg_ros.tracking.sightings import Sightings, share_in_image
@@ -113,12 +113,12 @@ class Target:
         unconfirmed = self.id is None and self.unseen > 2 * _BEAT
         self.gone |= unconfirmed or self.unseen > settings.memory_time + _TIME_SLACK
 
-    def place(self, frame: Frame, disparity: Disparity) -> None:
-        """Update the 3D state from this frame's detection, and the disparity in its mask."""
+    def place(self, frame: Frame, area: float, disparity: Disparity) -> None:
+        """Update the 3D state from this frame's detection, and its mask's area and disparity."""
         assert self.detection
         box = self.box._replace(left=self.detection.box.left, width=self.detection.box.width)
         height = self.ground.height if self.ground else math.nan
-        fix = locate(frame, box, disparity, self._doubt, height)
+        fix = locate(frame, Sight(box, self._doubt, area, disparity), height)
         if fix and self.ground:
             self.ground.correct(fix, self._doubt)
         elif fix:

@@ -176,6 +176,7 @@ class Tracker:
                 target.ground = None
             return
         seen = [(t, t.mask or t.figure) for t in self._targets if t.figure]
-        disparities = Thumbnails([mask for _, mask in seen]).disparities(frame)
-        for (target, _), disparity in zip(seen, disparities, strict=True):
-            target.place(frame, disparity)
+        masks = Thumbnails([mask for _, mask in seen])
+        measures = zip(seen, masks.areas.tolist(), masks.disparities(frame), strict=True)
+        for (target, _), area, disparity in measures:
+            target.place(frame, area, disparity)
