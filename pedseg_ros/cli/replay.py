@@ -52,7 +52,6 @@ def run(arguments: argparse.Namespace) -> None:
         "notes": recording.notes,
         "settings": settings.values(),
     }
-    common.note("starting the nodes; the first time ever, they compile for up to a minute")
     with writer, Cluster(STAGES, settings.values() | {"max_age": 0.0}) as cluster:
         replay = Replay(cluster, recording)
         replay.run(common.progress(recording, recording.length), arguments.rate, writer)

@@ -10,6 +10,7 @@ import cv2
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
@@ -80,7 +81,11 @@ class BaseNode(LifecycleNode):
     def advertise(self, kind: type, topic: str, profile: QoSProfile | None = None) -> Any:
         """A publisher that lasts until the node is cleaned up."""
         publisher = self.create_lifecycle_publisher(
-            kind, topic, profile or qos.profile(), qos_overriding_options=qos.OVERRIDABLE
+            kind,
+            topic,
+            profile or qos.profile(),
+            qos_overriding_options=qos.OVERRIDABLE,
+            event_callbacks=PublisherEventCallbacks(use_default_callbacks=False),
         )
         self._outputs.append(publisher)
         return publisher
@@ -99,7 +104,12 @@ class BaseNode(LifecycleNode):
                 callback(message)
 
         subscription = self.create_subscription(
-            kind, topic, guarded, profile or qos.profile(), qos_overriding_options=qos.OVERRIDABLE
+            kind,
+            topic,
+            guarded,
+            profile or qos.profile(),
+            qos_overriding_options=qos.OVERRIDABLE,
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
         )
         self.inputs.append(subscription)
         return subscription
@@ -191,7 +201,7 @@ class BaseNode(LifecycleNode):
         elif self._failure:
             self.health.report(ERROR, "state", self._failure)
         else:
-            self.health.report(WARN, "state", f"the node is {self.state}")
+            self.health.report(WARN, "state", f"the node is {self.state}", log=False)
         facts = {"state": self.state, "ready": self.is_ready()}
         facts |= self.facts() if self.state == "active" else {}
         now, summary = time.monotonic(), (facts["ready"], facts.get("mode"))

@@ -245,8 +245,8 @@ class DisparityNode(BaseNode):
             shot.left, shot.right, shot.depth, shot.camera
         )
         header = pair.left.header
-        self._image.publish(MESSAGES.image(header, left))
         frame = self.stage.update(shot.seconds, left, camera, right, depth, shot.pose)
+        self._image.publish(MESSAGES.image(header, frame.image))
         has_disparity = frame.disparity is not None
         if has_disparity:
             self._disparity.publish(MESSAGES.disparity(header, frame))

@@ -1,6 +1,8 @@
-"""Environment variables that must be set before ROS and NumPy are loaded."""
+"""What a process must settle before ROS and NumPy are loaded."""
 
+import ctypes
 import os
+import platform
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 from pedseg_ros.paths import config_folder
 
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _WAYS_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE", "CYCLONEDDS_URI")
 
 
@@ -19,6 +22,14 @@ def node_environment(current: Mapping[str, str]) -> dict[str, str]:
         # Kilted's Fast DDS 3 reads the first name, and the 2.x of earlier releases the second.
         added |= dict.fromkeys(PROFILE_VARIABLES, str(config_folder() / "fastdds.xml"))
     return {name: value for name, value in added.items() if not current.get(name)}
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse image-sized blocks. Mapping each afresh costs a fifth of the nodes' time."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
 
 
 def isolate(log_folder: Path) -> None:

@@ -90,7 +90,9 @@ class Follower(BaseNode):
             silence = time.monotonic() - self._heard_at[topic]
             if topic != DISPARITY and silence > self.own.input_timeout:
                 cause = "is silent" if source.get_publisher_count() else "has no publisher"
-                self.health.report(ERROR, "input", f"{source.topic_name} {cause}")
+                # Until the first frame, the others are compiling or disparity_node logs the cause.
+                news = bool(self.health.counts["frames"])
+                self.health.report(ERROR, "input", f"{source.topic_name} {cause}", log=news)
                 return
 
     def _give_up(self, stamp: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CompressedImage
@@ -118,6 +119,7 @@ class ForeignTopic:
             self._receive,
             qos.profile(self._depth, reliable=reliable, latched=latched),
             qos_overriding_options=QoSOverridingOptions(policies),
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
         )
         self._node.inputs.append(self._subscription)
         self._choice, self._reliable, self._number = choice, reliable, None

@@ -27,11 +27,11 @@ class Health:
         self._since = time.monotonic()
         self._work = 0.0
 
-    def report(self, level: bytes, kind: str, message: str) -> None:
+    def report(self, level: bytes, kind: str, message: str, log: bool = True) -> None:
         """Show a problem, and log it unless one of its `kind` was logged a moment ago."""
         now = time.monotonic()
         self._problems[kind] = level, message, now
-        if now >= self._logged.get(kind, now):
+        if log and now >= self._logged.get(kind, now):
             self._logged[kind] = now + _LOGGED_EVERY
             if level == ERROR:
                 self._logger.error(message)

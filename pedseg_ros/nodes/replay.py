@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
+from tqdm import tqdm
 
 from pedseg_ros.io.messages import read_people
 from pedseg_ros.io.recording import Recording
@@ -52,8 +53,12 @@ class Replay:
 
     def run(self, shots: Iterable[Shot], rate: float, writer: ResultWriter) -> None:
         """Play `shots`, and leave the nodes' figures in the writer's summary."""
-        for _ in self._playback.waiting(STAGES):
-            self._cluster.check()
+        with tqdm(
+            desc="starting the nodes", bar_format="{desc}: {elapsed}", disable=None, leave=False
+        ) as bar:
+            for _ in self._playback.waiting(STAGES):
+                self._cluster.check()
+                bar.update()
         before = self._cluster.cpu_seconds()
         for shot, sending in self._playback.paced(shots, rate):
             self._sent.append(_Sent(shot, time.time()))
