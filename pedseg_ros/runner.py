@@ -81,7 +81,12 @@ class Runner:
             pose=shot.pose,
             detections=None if self._detections is None else self._detections[shot.number],
         )
-        self.times[TOTAL].append(1000 * (time.perf_counter() - start))
+        self.times[TOTAL].append(1000 * (time.perf_counter() - start) + shot.rectifying_ms)
+        if shot.rectifying_ms:
+            self.times["rectification"].append(shot.rectifying_ms)
+            self.recording.note(
+                "rectifying the images; if they are already, set input.rectify=never"
+            )
         for stage, milliseconds in pipeline.times.items():
             self.times[stage].append(milliseconds)
         self.recording.note(pipeline.depth_stage.status.warning)

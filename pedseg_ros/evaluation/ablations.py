@@ -113,7 +113,8 @@ def flohr_tables(
 def gate_tables(frames: Iterable[tuple[Shot, TrueBoxes | None]], settings: Settings) -> list[Table]:
     """The detections that the gate removes, true and false, and what that does to the tracks."""
     rows = {"gate on": {"tracker.ground_gate": True}, "gate off": {"tracker.ground_gate": False}}
-    variants, labels, planes = Variants(settings, rows), {}, 0
+    # A search that the plane has narrowed would leave the gate nothing to do.
+    variants, labels, planes = Variants(settings.updated({"detector.narrow": False}), rows), {}, 0
     counts: dict[str, Counter[str]] = {
         kind: Counter() for kind in ("true", "false", "weak true", "weak false")
     }

@@ -50,6 +50,7 @@ class Table:
             values = [row.get(self.plot) or 0 for row in self.rows.values()]
             axes.bar_label(axes.barh(list(self.rows), values), list(map(_text, values)), padding=3)
             axes.invert_yaxis()
+            axes.margins(x=0.12)
             axes.set_xlabel(self.plot)
         else:
             for name, points in self.plot.curves.items():

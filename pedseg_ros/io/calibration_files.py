@@ -53,7 +53,8 @@ def find_calibration(folder: Path) -> list[Path]:
 
 def _read_kitti(path: Path, camera: int) -> Sides:
     found: dict[int, tuple[float, ...]] = {}
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    text = read_text(path)
+    for number, line in enumerate(text.splitlines(), 1):
         entry = re.match(r"\s*P(?:_rect_0)?([0-3])(?:\s*[:=]|\s)([^#]*)", line, re.IGNORECASE)
         if not entry or int(entry[1]) not in (camera, camera + 1):
             continue
@@ -68,7 +69,13 @@ def _read_kitti(path: Path, camera: int) -> Sides:
             "a camera_info file's name ends in .yaml"
         )
     sides = {"left": camera, "right": camera + 1}
-    return {side: Calibration(found[index]) for side, index in sides.items() if index in found}
+    # A raw recording's size tells its rectified images from its unrectified ones.
+    stated = re.search(rf"S_rect_0{camera}:(.*)", text)
+    width, height = _numbers(stated[1].split(), 2, f"{path}: S_rect") if stated else (0, 0)
+    size = int(width), int(height)
+    return {
+        side: Calibration(found[index], size) for side, index in sides.items() if index in found
+    }
 
 
 def _read_camera_info(path: Path) -> Calibration:

@@ -56,7 +56,7 @@ class _FileRecording(Recording):
             return Shot(number, stamp, left)
         views = self._rig.rectify(left, right, depth)
         self.note(self._rig.fault)
-        return Shot(number, stamp, *views)
+        return Shot(number, stamp, *views, rectifying_ms=self._rig.milliseconds)
 
 
 class FolderRecording(_FileRecording):

@@ -63,6 +63,7 @@ class Intake:
             pose=self.poses.at(pair.stamp, frame_id),
             frame_id=frame_id,
             restarted=pair.restarted,
+            rectifying_ms=self.rig.milliseconds,
         )
 
     def warnings(self) -> list[str]:

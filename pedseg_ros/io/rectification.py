@@ -1,6 +1,7 @@
 """Turns a rig's images into rectified ones, and says which camera sees them."""
 
 import re
+import time
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.geometry.camera import Camera
 from pedseg_ros.io.calibration import Calibration, stereo_camera
+from pedseg_ros.io.images import check_registered
 
 Views = tuple[np.ndarray, np.ndarray | None, np.ndarray | None, Camera | None]
 """Left, right, depth and the camera."""
@@ -27,10 +29,11 @@ class Rig:
 
     `mode` is the setting `input.rectify`, and `name` the left images' topic or folder. A bad
     calibration costs the depth, never the image: `fault` then says what is wrong.
+    `milliseconds` is how long the last images took to rectify, or 0 if they needed none.
     """
 
     def __init__(self, mode: str = "auto", name: str = "") -> None:
-        self.fault = ""
+        self.fault, self.milliseconds = "", 0.0
         self._mode, self._name = mode, name
         self._sides: dict[str, Calibration] = {}
         self._maps: dict[str, tuple[np.ndarray, np.ndarray]] = {}
@@ -47,7 +50,7 @@ class Rig:
         self, left: np.ndarray, right: np.ndarray | None = None, depth: np.ndarray | None = None
     ) -> Views:
         """The rectified images and their camera, without whatever cannot be trusted."""
-        self.fault = ""
+        self.fault, self.milliseconds = "", 0.0
         try:
             camera = stereo_camera(self._calibration("left", left))
         except PedsegError as error:
@@ -56,17 +59,13 @@ class Rig:
         try:
             if right is not None:
                 camera = stereo_camera(self._sides["left"], self._calibration("right", right))
-            for name, other in ("right", right), ("depth", depth):
-                if other is not None and other.shape[:2] != left.shape[:2]:
-                    raise PedsegError(
-                        f"the {name} image is {other.shape[1]}x{other.shape[0]} and the left "
-                        f"{left.shape[1]}x{left.shape[0]}: they must be registered"
-                    )
+            check_registered(left, right, depth)
         except PedsegError as error:
             self.fault = f"{error}; tracking without depth"
             camera, right, depth = stereo_camera(self._sides["left"]), None, None
         try:
-            if not self._is_raw(left, right):
+            is_raw, self.milliseconds = self._is_raw(left, right), 0.0
+            if not is_raw:
                 return left, right, depth, camera
             return (
                 self._remap("left", left),
@@ -112,11 +111,14 @@ class Rig:
         if side not in self._maps:
             self._maps[side] = _maps(self._sides[side], (image.shape[1], image.shape[0]))
         whole, fraction = self._maps[side]
+        start = time.perf_counter()
         if image.dtype == np.uint8:
-            return cv2.remap(image, whole, fraction, cv2.INTER_LINEAR)
-        depth = cv2.remap(image, whole, np.empty(0), cv2.INTER_NEAREST)
-        depth[depth == 0] = np.nan
-        return depth
+            image = cv2.remap(image, whole, fraction, cv2.INTER_LINEAR)
+        else:
+            image = cv2.remap(image, whole, np.empty(0), cv2.INTER_NEAREST)
+            image[image == 0] = np.nan
+        self.milliseconds += 1000 * (time.perf_counter() - start)
+        return image
 
 
 def _maps(calibration: Calibration, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Writes results as a ROS 2 bag, without ROS."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -79,20 +80,26 @@ class ResultBag:
         # Players sort by log time, so that must go on rising when the stamps jump back.
         self._shift = max(self._shift, self._logged + 1 - shot.stamp) if self._logged else 0
         self._logged = shot.stamp + self._shift
-        self._write("/tf", build.make("tf2_msgs/TFMessage", transforms=[link]))
-        for name, message in topics.items():
-            self._write(f"/pedseg/{name}", message)
+        with self._naming_failures():
+            self._write("/tf", build.make("tf2_msgs/TFMessage", transforms=[link]))
+            for name, message in topics.items():
+                self._write(f"/pedseg/{name}", message)
 
     def close(self) -> None:
-        self._writer.close()
+        with self._naming_failures():
+            self._writer.close()
 
     def _write(self, topic: str, message: Any) -> None:
         kind, store = message.__msgtype__, self._store
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(topic, kind, typestore=store)
+        self._writer.write(
+            self._connections[topic], self._logged, store.serialize_cdr(message, kind)
+        )
+
+    @contextmanager
+    def _naming_failures(self) -> Iterator[None]:
         try:
-            self._writer.write(
-                self._connections[topic], self._logged, store.serialize_cdr(message, kind)
-            )
+            yield
         except OSError as error:
             raise PedsegError(f"{self._folder} could not be written: {error.strerror}") from None

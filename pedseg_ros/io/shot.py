@@ -15,7 +15,7 @@ class Shot:
     `number` counts the left images from 0, skipped ones included, and `stamp` is in nanoseconds.
     `left` and `right` are BGR uint8; `depth` is float32 metres, NaN where unknown. `pose` (4x4)
     takes points from the optical frame to the odometry frame. `restarted` says that time jumped
-    back just before this shot.
+    back just before this shot. `rectifying_ms` is 0 for images that came rectified.
     """
 
     number: int
@@ -27,6 +27,7 @@ class Shot:
     pose: np.ndarray | None = None
     frame_id: str = "camera_optical_frame"
     restarted: bool = False
+    rectifying_ms: float = 0.0
 
     @property
     def seconds(self) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.geometry.camera import Camera
 from pedseg_ros.geometry.window import Box
-from pedseg_ros.io.images import read_image
+from pedseg_ros.io.images import check_registered, read_image
 from pedseg_ros.io.rectification import Views
 from pedseg_ros.io.settings import InputSettings
 from pedseg_ros.records import Mask, Person
@@ -67,12 +67,7 @@ class WorkingSize:
         right = None if right is None else _as_bgr(right, "right")
         if depth is not None and (np.ndim(depth) != 2 or np.asarray(depth).dtype.kind != "f"):
             raise PedsegError("depth must be a (height, width) array of floats, in metres")
-        for name, other in ("right", right), ("depth", depth):
-            if other is not None and other.shape[:2] != left.shape[:2]:
-                raise PedsegError(
-                    f"the {name} image is {other.shape[1]}x{other.shape[0]} and the left "
-                    f"{left.shape[1]}x{left.shape[0]}: they must be the same size"
-                )
+        check_registered(left, right, depth)
         depth = None if depth is None else np.ascontiguousarray(depth, np.float32)
         rows, columns = self.shape(left.shape)
         if (rows, columns) != left.shape[:2]:

@@ -89,6 +89,14 @@ def test_a_missing_right_image_loses_one_frame(tmp_path):
     assert "1 left images" in recording.notes[-1]
 
 
+def test_unrectified_kitti_raw_gets_no_depth(tmp_path):
+    text = "S_rect_02: 6.0e+01 4.8e+01\n" + calibration("P_rect_02:", "P_rect_03:")
+    files = {"image_02/data/": "", "image_03/data/": "", "calib_cam_to_cam.txt": text}
+    recording = open_recording(lay_out(tmp_path, files))
+    assert all(shot.camera is None for shot in recording)
+    assert "60x48" in recording.notes[-1]
+
+
 def test_a_depth_folder(tmp_path):
     lay_out(tmp_path, {"rgb/": "", "depth/": "", "calib.txt": calibration()})
     for file in (tmp_path / "depth").iterdir():

@@ -153,3 +153,17 @@ def test_a_file_with_a_trailer_and_a_foreign_name(tmp_path):
     path = tmp_path / "straße 1.jpg"
     path.write_bytes(cv2.imencode(".jpg", ORANGE)[1].tobytes() + b"\xff\xda video")
     assert read_image(path).shape == ORANGE.shape
+
+
+@pytest.mark.parametrize(
+    ("encoding", "channels"),
+    [("rgb8", 3), ("bgra8", 4), ("rgba8", 4), ("mono8", 1), ("yuv422", 2), ("yuv422_yuy2", 2)]
+    + [(f"bayer_{pattern}8", 1) for pattern in ("rggb", "bggr", "gbrg", "grbg")],
+)
+def test_what_cv_bridge_writes_is_read_as_it_reads_it(encoding, channels):
+    bridge = pytest.importorskip("cv_bridge", reason="needs a full ROS installation").CvBridge()
+    if not cv2.__version__.startswith("4."):
+        pytest.skip("cv_bridge fails on colour images under OpenCV 5")
+    values = np.random.default_rng(0).integers(0, 256, (48, 64, channels), np.uint8)
+    message = bridge.cv2_to_imgmsg(values.squeeze(), encoding)
+    assert cv2.absdiff(decode_image(message), bridge.imgmsg_to_cv2(message, "bgr8")).max() <= 1

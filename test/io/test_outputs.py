@@ -227,3 +227,13 @@ def test_the_result_bag_keeps_its_order_through_a_loop(kit, tmp_path):
         4,
     ]
     assert {"/tf", "/pedseg/depth", "/pedseg/people/markers"} < {topic for topic, _ in messages}
+
+
+def test_a_bag_that_did_not_fit_is_named(kit, tmp_path):
+    frame = Frame(0, kit.picture())
+    with (
+        pytest.raises(PedsegError, match="bag could not"),
+        disk_of(5000),
+        closing(ResultBag(tmp_path / "bag")) as bag,
+    ):
+        bag.write(Shot(0, 0, frame.image), frame, [])
