@@ -6,12 +6,11 @@ from pedseg_ros.refinement.grid import CELLS, COLUMNS, ROWS, kernel
 
 BANDS = 4
 COMPONENTS = 2 * BANDS
-ITERATIONS = 2
-COLOUR_NOISE = 12.0
+COLOUR_NOISE = 6.0
 """Added to each component's colour variances."""
 ROW_NOISE = 40.0
 """Added to each component's variance in height, in cells squared."""
-LIMIT = 3.0
+LIMIT = 4.0
 """The most log odds that colour may give a cell."""
 
 
@@ -118,10 +117,8 @@ def colour_odds(lab: np.ndarray, mask: np.ndarray, seen: np.ndarray) -> np.ndarr
                 total += points[0, i]
             for i in range(first, last):
                 members[i] = 2 * band + (points[0, i] * (last - first) > total)
+        assign(points, count, fit_components(points, count, members), members)
         gaussians = fit_components(points, count, members)
-        for _ in range(ITERATIONS):
-            assign(points, count, gaussians, members)
-            gaussians = fit_components(points, count, members)
         costs = assign(cells, np.int64(CELLS), gaussians, members)
         for y in range(ROWS):
             at_row = 1e-300

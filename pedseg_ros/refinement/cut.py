@@ -18,7 +18,7 @@ CONTOUR_SCALE = 6.0
 """The gradient at which the contour term halves."""
 DEPTH_GAIN = 4.0
 """How much stronger a contour counts where it steps out of the person's depth."""
-SURE = 0.5
+SURE = 0.3
 """A cell is settled without a cut once its odds outweigh this share of its open links. At 1 the
 result is always the exact minimum."""
 
@@ -111,9 +111,9 @@ def open_graph(odds: np.ndarray, links: np.ndarray, sure: float) -> tuple:
     return labels, cells[:count], terminals[:, :count], pairs[:, :edges], costs[:edges]
 
 
-def graph_cut(odds: np.ndarray, links: np.ndarray, sure: float = SURE) -> np.ndarray:
-    """The mask (ROWS, COLUMNS) with the most `odds` inside it, less the links that it cuts."""
-    labels, cells, terminals, pairs, costs = open_graph(odds, links, sure)
+def graph_cut(reduced: tuple) -> np.ndarray:
+    """Finish an `open_graph`: the mask with the most odds inside, less the links that it cuts."""
+    labels, cells, terminals, pairs, costs = reduced
     if len(cells):
         graph = maxflow.GraphFloat(len(cells), len(costs))
         nodes = graph.add_nodes(len(cells))

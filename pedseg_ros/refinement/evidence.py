@@ -1,7 +1,7 @@
 """What is known of one person before the first round of the CRF."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,35 +11,34 @@ from pedseg_ros.records import Frame
 from pedseg_ros.refinement.disparity import sample_disparity
 from pedseg_ros.refinement.features import describe
 from pedseg_ros.refinement.filters import planes
-from pedseg_ros.refinement.grid import COLUMNS, ROWS
+from pedseg_ros.refinement.grid import COLUMNS, ROWS, kernel
 from pedseg_ros.refinement.model import Guide, RefinerModel
 from pedseg_ros.refinement.trees import tree_odds
 
-SHARP_DOUBT = 0.2
+SHARP_DOUBT = 0.35
 """A map p is sharp if the sum of p (1 - p) is below this share of the sum of p."""
 FIGURE_FLOOR = 0.002
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """Maps on the grid over `window`.
+class Evidence(NamedTuple):
+    """Maps on the grid over a person's window. One that is missing is all zeros.
 
     `colours` is the BGR crop; `trees` and `figure` are log odds. `seen` cells are in the image, and
-    the person stays within the `allowed` ones. `start` is a track's mask.
+    the person stays within the `allowed` ones. `start` is a track's level set.
     """
 
-    window: Box
     colours: np.ndarray
     lab: np.ndarray
     gradient: np.ndarray
     seen: np.ndarray
     allowed: np.ndarray
-    guide: Guide
-    trees: np.ndarray | None
-    figure: np.ndarray | None
-    start: np.ndarray | None
-    disparity: np.ndarray | None
+    trees: np.ndarray
+    figure: np.ndarray
+    start: np.ndarray
+    disparity: np.ndarray
     focal_baseline: float
+    aspect: float
+    guide: int
 
 
 def log_aspect(window: Box) -> float:
@@ -56,6 +55,25 @@ def _touching(box: Box, window: Box) -> np.ndarray:
     return cells
 
 
+def _on_grid(patch: Patch | None, window: Box) -> np.ndarray:
+    if patch is None:
+        return np.zeros(GRID, np.float32)
+    return np.require(patch.over(window), np.float32, "CAW")  # any other kind would compile anew
+
+
+@kernel
+def figure_odds(chance: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The log odds of a figure map, and whether it is sharp."""
+    odds = np.empty((ROWS, COLUMNS), np.float32)
+    area = doubt = np.float32(0)
+    for y in range(ROWS):
+        for x in range(COLUMNS):
+            p = min(max(chance[y, x], np.float32(0)), np.float32(1))
+            area, doubt = area + p, doubt + p - p * p
+            odds[y, x] = np.log((p + np.float32(FIGURE_FLOOR)) / (np.float32(1 + FIGURE_FLOOR) - p))
+    return odds, bool(doubt < SHARP_DOUBT * area)
+
+
 def gather(
     frame: Frame,
     window: Box,
@@ -68,33 +86,30 @@ def gather(
     use_disparity: bool = True,
 ) -> Evidence:
     """Crop the frame to `window` and compute the terms that no round changes."""
-    colours = crop(frame.image, window)
+    colours, aspect = crop(frame.image, window), log_aspect(window)
     lab, gradient = planes(cv2.cvtColor(colours, cv2.COLOR_BGR2Lab))
-    trees = odds = disparity = None
+    trees = odds = disparity = np.zeros(GRID, np.float32)
     if use_trees:
-        aspect = log_aspect(window)
         labels, features = describe(lab, gradient, aspect, model.textons, model.silhouette)
         trees = tree_odds(features, labels, model.tested, model.thresholds, model.leaves)
     guide = Guide.NONE
     if figure is not None:
-        chance = figure.over(window)
-        doubt = 1 - float(np.vdot(chance, chance)) / max(float(chance.sum()), 1e-9)
-        guide = Guide.SHARP if doubt < SHARP_DOUBT else Guide.SOFT
-        odds = np.log((chance + FIGURE_FLOOR) / (1 + FIGURE_FLOOR - chance))
-    focal_baseline = frame.camera.fx * frame.camera.baseline if frame.camera else 0.0
+        odds, sharp = figure_odds(_on_grid(figure, window))
+        guide = Guide.SHARP if sharp else Guide.SOFT
+    focal_baseline = float(frame.camera.fx * frame.camera.baseline) if frame.camera else 0.0
     if use_disparity and frame.disparity is not None and focal_baseline:
         disparity = sample_disparity(frame.disparity, window)
     return Evidence(
-        window=window,
-        colours=colours.astype(np.float32),
+        colours=colours,
         lab=lab,
         gradient=gradient,
         seen=_touching(Box(0, 0, frame.image.shape[1], frame.image.shape[0]), window),
         allowed=_touching(limit or window, window),
-        guide=guide,
         trees=trees,
         figure=odds,
-        start=None if start is None else start.over(window) > 0.5,
+        start=_on_grid(start, window),
         disparity=disparity,
         focal_baseline=focal_baseline,
+        aspect=aspect,
+        guide=int(guide),
     )

@@ -20,6 +20,7 @@ SIFT_FLOOR = 60.0
 """Added to a descriptor's norm, so that noise on a flat patch is not blown up."""
 
 
+@kernel
 def describe(
     lab: np.ndarray,
     gradient: np.ndarray,
@@ -27,13 +28,18 @@ def describe(
     textons: np.ndarray,
     silhouette: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Superpixel labels (ROWS, COLUMNS) and their features (FEATURES, SUPERPIXELS)."""
+    """Superpixel labels (ROWS, COLUMNS) and their features (FEATURES, SUPERPIXELS), as bytes."""
     labels, centres = superpixels(lab)
     features = np.zeros((FEATURES, SUPERPIXELS), np.float32)
     dense_sift(gradient, features[:SIFT])
     texton_histograms(responses(lab), textons, labels, centres, features[SIFT:-LAYOUT])
     layout(centres, silhouette, aspect, features[-LAYOUT:])
-    return labels, features
+    levels = np.empty((FEATURES, SUPERPIXELS), np.uint8)
+    for feature in range(FEATURES):
+        for index in range(SUPERPIXELS):
+            level = np.float32(255) * features[feature, index] + np.float32(0.5)
+            levels[feature, index] = np.int32(min(max(level, np.float32(0)), np.float32(255)))
+    return labels, levels
 
 
 @kernel
@@ -96,16 +102,17 @@ def texton_histograms(
 def layout(centres: np.ndarray, silhouette: np.ndarray, aspect: float, out: np.ndarray) -> None:
     """Write where each superpixel lies, and where those that look like it lie, into `out`.
 
-    The rows are L, a, b, column, row, the box's aspect and the mean silhouette there; then over
-    similar superpixels, their amount and mean silhouette in the whole crop, at the same height
-    and nearby, and their mean offset from the middle.
+    The rows, each scaled to about 0 to 1, are L, a, b, column, row, the window's aspect and the
+    mean silhouette there; then over similar superpixels, their amount and mean silhouette in the
+    whole crop, at the same height and nearby, and their mean offset from the middle.
     """
     prior = np.empty(SUPERPIXELS, np.float32)
     for i in range(SUPERPIXELS):
         prior[i] = silhouette[int(centres[4, i] + 0.5), int(centres[3, i] + 0.5)]
         for channel in range(5):
-            out[channel, i] = centres[channel, i]
-        out[5, i], out[6, i] = aspect, prior[i]
+            out[channel, i] = centres[channel, i] / (255, 255, 255, COLUMNS, ROWS)[channel]
+        out[1, i], out[2, i] = out[1, i] + 0.5, out[2, i] + 0.5
+        out[5, i], out[6, i] = 0.7 + 0.4 * aspect, prior[i]
     one = np.float32(1)
     for i in range(SUPERPIXELS):
         whole = level = near = in_whole = in_level = in_near = aside = np.float32(1e-6)
@@ -124,6 +131,10 @@ def layout(centres: np.ndarray, silhouette: np.ndarray, aspect: float, out: np.n
             level, in_level = level + beside, in_level + beside * prior[j]
             near, in_near = near + close, in_near + close * prior[j]
             aside += beside * abs(centres[3, j] - np.float32((COLUMNS - 1) / 2))
-        out[7, i], out[8, i], out[9, i] = whole, level, near
+        out[7, i], out[8, i], out[9, i] = (
+            whole / (whole + 400),
+            level / (level + 150),
+            near / (near + 80),
+        )
         out[10, i], out[11, i], out[12, i] = in_whole / whole, in_level / level, in_near / near
-        out[13, i] = aside / level
+        out[13, i] = aside / level / (COLUMNS / 2)

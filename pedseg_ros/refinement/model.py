@@ -40,8 +40,8 @@ class Guide(IntEnum):
 class RefinerModel:
     """The trees with their textons, the shape exemplars and models, and the CRF's weights.
 
-    `silhouette` is the mean mask. Exemplar i has the log box aspect `aspects[i]` and belongs to the
-    shape model `poses[i]`, given by `means`, `modes` and `spreads`. `weights` has a row of
+    `silhouette` is the mean mask. Exemplar i has the log window aspect `aspects[i]` and belongs to
+    the shape model `poses[i]`, given by `means`, `modes` and `spreads`. `weights` has a row of
     `Weights` for each `Guide`.
     """
 
@@ -75,14 +75,14 @@ class RefinerModel:
             "spreads": (poses, MODES),
             "weights": (len(Guide), len(Weights._fields)),
         }
-        indices = {"tested": FEATURES, "poses": poses}
+        bounds = {"tested": FEATURES, "thresholds": 256, "poses": poses}
         for name in (entry.name for entry in fields(self)):
             array = getattr(self, name)
             if array.shape != shapes[name] or not array.size or not np.isfinite(array).all():
                 raise ValueError(f"{name} must hold {shapes[name]} finite numbers")
-            if name in indices and not 0 <= array.min() <= array.max() < indices[name]:
-                raise ValueError(f"{name} must be below {indices[name]}")
-            kind = np.uint8 if name in indices else np.float32
+            if name in bounds and not 0 <= array.min() <= array.max() < bounds[name]:
+                raise ValueError(f"{name} must be below {bounds[name]}")
+            kind = np.uint8 if name in bounds else np.float32
             object.__setattr__(self, name, np.ascontiguousarray(array, kind))
         if self.weights[:, -2:].min() < 0:
             raise ValueError("the Potts terms' weights must not be negative")

@@ -24,10 +24,22 @@ class Claim(NamedTuple):
     chance: np.ndarray
 
 
+@kernel
 def soften(mask: np.ndarray, odds: np.ndarray) -> np.ndarray:
     """Probabilities whose 0.5 contour follows the cut and passes smoothly between its cells."""
-    steps = cv2.GaussianBlur(mask.astype(np.float32), (3, 3), 0)
-    return (1 - ODDS_SHARE) * steps + ODDS_SHARE * (0.5 + 0.5 * np.tanh(0.5 * odds))
+    chance = np.empty((ROWS, COLUMNS), np.float32)
+    half = np.float32(0.5)
+    for y in range(ROWS):
+        for x in range(COLUMNS):
+            squashed = half + half * odds[y, x] / (np.float32(2) + abs(odds[y, x]))
+            chance[y, x] = np.float32(ODDS_SHARE) * squashed
+    for y in range(ROWS - 2):
+        for x in range(COLUMNS - 2):
+            steps = 0
+            for tap in range(9):
+                steps += (1, 2, 1, 2, 4, 2, 1, 2, 1)[tap] * mask[y + tap // 3, x + tap % 3]
+            chance[y + 1, x + 1] += np.float32((1 - ODDS_SHARE) / 16) * np.float32(steps)
+    return chance
 
 
 def enlarge(
@@ -75,6 +87,7 @@ def joint_upsample(
             for tap in range(9):
                 count += values[y + tap // 3, x + tap % 3] > np.float32(0.5)
             inside[y + 1, x + 1] = count % 9
+    tints = colours.astype(np.float32)
     out = np.empty(pixels.shape[:2], np.float32)
     columns = np.empty(pixels.shape[1], np.uint32)
     for x in range(len(columns)):
@@ -95,7 +108,7 @@ def joint_upsample(
                         r, c = np.uint32(row + j - 1), np.uint32(column + i - 1)
                         unlike = np.float32(COLOUR_SCALE**2)
                         for channel in range(3):
-                            offset = np.float32(pixels[y, x, channel]) - colours[r, c, channel]
+                            offset = np.float32(pixels[y, x, channel]) - tints[r, c, channel]
                             unlike += offset * offset
                         weight = high * wide / unlike
                         total, weights = total + weight * values[r, c], weights + weight

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pedseg_ros.geometry.window import Box, Patch
+from pedseg_ros.geometry.window import GRID, Box, Patch
 from pedseg_ros.records import Detection, Frame, Mask, Person, Track
 from pedseg_ros.refinement.crf import alternate
 from pedseg_ros.refinement.evidence import gather
@@ -32,8 +32,7 @@ class Refiner:
         """Compile or load every kernel, whatever the settings."""
         frame = Frame(0.0, np.zeros((96, 48, 3), np.uint8))
         window = Box(0, 0, 48, 96)
-        evidence = gather(frame, window, self._model)
-        evidence = replace(evidence, start=evidence.seen)
+        evidence = gather(frame, window, self._model, Patch(window, np.zeros(GRID, np.float32)))
         mask, odds = alternate(evidence, self._model, Weights(*[1.0] * len(Weights._fields)), 1)
         enlarge(Patch(window, soften(mask, odds)), window, frame.image, evidence.colours)
 
@@ -102,5 +101,5 @@ class Refiner:
         )
         fitted = zip(Weights._fields, model.weights[evidence.guide].tolist(), strict=True)
         weights = Weights(*(weight * getattr(settings, name, True) for name, weight in fitted))
-        patch = Patch(evidence.window, soften(*alternate(evidence, model, weights, rounds)))
+        patch = Patch(window, soften(*alternate(evidence, model, weights, rounds)))
         return enlarge(patch, limit, frame.image, evidence.colours)

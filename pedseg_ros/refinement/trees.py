@@ -20,18 +20,20 @@ def tree_odds(
     """The log odds (ROWS, COLUMNS) that each cell's superpixel is on the person.
 
     The trees are complete: node n goes on to 2n + 2 if feature `tested[tree, n]` exceeds
-    `thresholds[tree, n]`, else to 2n + 1.
+    `thresholds[tree, n]`, else to 2n + 1. Features and thresholds are bytes.
     """
     sums = np.zeros(SUPERPIXELS, np.float32)
     nodes = np.empty(SUPERPIXELS, np.uint8)
     for tree in range(len(leaves)):
         for index in range(SUPERPIXELS):
-            nodes[index] = 1 + (features[tested[tree, 0], index] > thresholds[tree, 0])
-        for _ in range(DEPTH - 1):
+            nodes[index] = 0
+        # Every split tests all superpixels: on bytes, whole vectors of them, that beats descending.
+        for split in range(SPLITS):
+            feature, threshold = tested[tree, split], thresholds[tree, split]
+            here, low, high = np.uint8(split), np.uint8(2 * split + 1), np.uint8(2 * split + 2)
             for index in range(SUPERPIXELS):
-                node = nodes[index]
-                above = features[tested[tree, node], index] > thresholds[tree, node]
-                nodes[index] = 2 * node + 1 + above
+                child, node = high if features[feature, index] > threshold else low, nodes[index]
+                nodes[index] = child if node == here else node
         for index in range(SUPERPIXELS):
             sums[index] += leaves[tree, np.uint8(nodes[index] - SPLITS)]
     odds = np.empty((ROWS, COLUMNS), np.float32)

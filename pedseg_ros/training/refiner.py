@@ -35,10 +35,11 @@ def train_refiner(
 def learn_terms(pictures: Sequence[Picture], seed: int) -> RefinerModel:
     """A model with everything but fitted weights."""
     exact, displaced = crop_examples(pictures, seed)
-    if len(displaced) < FEWEST_PEOPLE:
+    people = len(exact) // 2
+    if people < FEWEST_PEOPLE:
         raise PedsegError(
             f"the refiner needs at least {FEWEST_PEOPLE} upright people with masks, {SHORTEST} px"
-            f" or taller, outside the held-out pictures; found {len(displaced)}"
+            f" or taller, outside the held-out pictures; found {people}"
         )
     masks = np.array([example.mask for example in exact])
     shapes = learn_shapes(masks, np.array([example.aspect for example in exact]), seed)

@@ -14,6 +14,7 @@ from pedseg_ros.training.dataset import Label, Picture
 SHORTEST = 50
 WIDEST = 0.75
 MOST_PICTURES = 3000
+GREY_SHARE = 0.15
 
 
 class Example(NamedTuple):
@@ -43,6 +44,15 @@ def jitter(box: Box, random: np.random.Generator) -> Box:
     return Box.around(*centre, box.width * (1 + width), box.height * (1 + height))
 
 
+def degrade(image: np.ndarray, height: float, random: np.random.Generator) -> np.ndarray:
+    """The image as it would be if a person `height` px tall were far off, and at times grey."""
+    scale = min(random.uniform(35, 110) / height, 1.0)
+    small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    if random.random() < GREY_SHARE:
+        small = cv2.cvtColor(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+    return cv2.resize(small, image.shape[1::-1])
+
+
 def _example(image: np.ndarray, mask: np.ndarray, box: Box) -> Example:
     window = box.window()
     lab = cv2.cvtColor(crop(image, window), cv2.COLOR_BGR2Lab)
@@ -50,7 +60,7 @@ def _example(image: np.ndarray, mask: np.ndarray, box: Box) -> Example:
 
 
 def crop_examples(pictures: Sequence[Picture], seed: int) -> tuple[list[Example], list[Example]]:
-    """Everyone and their mirror image in the true box; and everyone once in a displaced box."""
+    """Everyone twice in the true box, once mirrored; and twice displaced, once degraded."""
     random = np.random.default_rng(seed)
     pictures = [picture for picture in pictures if usable(picture)]
     pictures = pictures[:: len(pictures) // MOST_PICTURES + 1]
@@ -61,7 +71,14 @@ def crop_examples(pictures: Sequence[Picture], seed: int) -> tuple[list[Example]
         for person in usable(picture):
             mask = person.mask() * np.uint8(255)
             true = _example(image, mask, person.box)
-            moved = _example(image, mask, jitter(person.box, random))
+            far = degrade(image, person.box.height, random)
+            sharp, blurred = (
+                _example(seen, mask, jitter(person.box, random)) for seen in (image, far)
+            )
             exact += true, true.mirrored()
-            displaced.append(moved.mirrored() if random.random() < 0.5 else moved)
+            displaced += (
+                (sharp, blurred.mirrored())
+                if random.random() < 0.5
+                else (sharp.mirrored(), blurred)
+            )
     return exact, displaced

@@ -14,8 +14,8 @@ from pedseg_ros.refinement.superpixels import SUPERPIXELS
 from pedseg_ros.refinement.trees import DEPTH, SPLITS
 from pedseg_ros.training.refiner_examples import Example
 
-TREES = 100
-MOST_SUPERPIXELS = 400_000
+TREES = 200
+MOST_SUPERPIXELS = 600_000
 
 
 def learn_textons(examples: Sequence[Example], seed: int) -> np.ndarray:
@@ -47,7 +47,7 @@ def learn_trees(
         targets.append(inside[chosen] > 0.5 * sizes[chosen])
         weights.append(1 / interest[chosen])
     booster = HistGradientBoostingClassifier(
-        learning_rate=0.2,
+        learning_rate=0.15,
         max_iter=TREES,
         max_depth=DEPTH,
         max_leaf_nodes=None,
@@ -63,7 +63,7 @@ def learn_trees(
 def flatten(booster: HistGradientBoostingClassifier) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A fitted booster as complete trees. scikit-learn has no public view of its nodes."""
     count = len(booster._predictors)
-    tested, thresholds = np.zeros((count, SPLITS), np.uint8), np.zeros((count, SPLITS), np.float32)
+    tested, thresholds = np.zeros((2, count, SPLITS), np.uint8)
     leaves = np.zeros((count, SPLITS + 1), np.float32)
     for tree, (predictor,) in enumerate(booster._predictors):
         level = predictor.nodes[:1]

@@ -1,6 +1,8 @@
 """Fits the CRF's weights for the overlap of the finished masks with the true ones."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -25,16 +27,17 @@ if TYPE_CHECKING:
     from pedseg_ros.detection.detector import Detector
 
 STARTING_WEIGHTS = {
-    Guide.NONE: Weights(0.4, 0.2, 0.3, 0.5, 0.0, 0.3, 1.0, 0.5),
-    Guide.SOFT: Weights(0.3, 0.2, 0.3, 0.5, 0.3, 0.3, 1.0, 0.5),
-    Guide.SHARP: Weights(0.2, 0.05, 0.2, 0.5, 1.0, 0.0, 0.3, 0.1),
+    Guide.NONE: Weights(0.3, 0.15, 0.3, 0.5, 0.0, 0.3, 1.2, 0.5),
+    Guide.SOFT: Weights(0.3, 0.15, 0.3, 0.5, 0.3, 0.5, 1.2, 0.5),
+    Guide.SHARP: Weights(0.2, 0.08, 0.3, 0.5, 0.5, 0.2, 1.2, 0.3),
 }
 """Where the search starts, and what a kind of figure map keeps if it has too few cases."""
 FEWEST_CASES = 30
 MOST_CASES = 600
 ROUNDS = 2
-STEPS = (0.8, 0.5, 0.3, 0.3)
-LEAST_GAIN = 1e-4
+STEPS = (0.6, 0.4, 0.25)
+LEAST_GAIN = 5e-4
+"""A smaller gain in overlap is noise, and following it costs accuracy on other pictures."""
 STREETS = 8
 FINE = (2 * ROWS, 2 * COLUMNS)
 
@@ -45,6 +48,7 @@ class Scene(NamedTuple):
     frame: Frame
     boxes: list[Box]
     masks: list[np.ndarray]
+    source: str
 
 
 class Case(NamedTuple):
@@ -52,6 +56,7 @@ class Case(NamedTuple):
 
     evidence: Evidence
     truth: np.ndarray
+    source: str
 
 
 def photographs(pictures: Sequence[Picture]) -> Iterator[Scene]:
@@ -60,7 +65,9 @@ def photographs(pictures: Sequence[Picture]) -> Iterator[Scene]:
     for picture in pictures[:: len(pictures) // MOST_CASES + 1]:
         people = usable(picture)
         masks = [person.mask() * np.uint8(255) for person in people]
-        yield Scene(Frame(0.0, picture.read()), [person.box for person in people], masks)
+        yield Scene(
+            Frame(0.0, picture.read()), [person.box for person in people], masks, picture.source
+        )
 
 
 def streets(seed: int) -> Iterator[Scene]:
@@ -74,7 +81,7 @@ def streets(seed: int) -> Iterator[Scene]:
                 if person.mask and view.visible[person.id] > 0.5 and person.box_height >= SHORTEST
             ]
             frame = Frame(0.0, view.left, street.camera, matcher.match(view.left, view.right))
-            yield Scene(frame, [box for box, _ in people], [mask for _, mask in people])
+            yield Scene(frame, [box for box, _ in people], [mask for _, mask in people], "street")
 
 
 def _cases(
@@ -84,7 +91,7 @@ def _cases(
 
     def case(person: int, box: Box, figure: Patch | None, limit: Box | None) -> Case:
         evidence = gather(scene.frame, box.window(), model, figure, limit=limit)
-        return Case(evidence, crop(scene.masks[person], evidence.window, FINE) > 127)
+        return Case(evidence, crop(scene.masks[person], box.window(), FINE) > 127, scene.source)
 
     for person, box in enumerate(scene.boxes):
         yield case(person, box, None, box)
@@ -108,7 +115,7 @@ def collect(
     cases: dict[Guide, list[Case]] = {guide: [] for guide in Guide}
     for scene in tqdm(scenes, "refiner: cases", leave=False, disable=None):
         for case in _cases(scene, model, detectors, random):
-            cases[case.evidence.guide].append(case)
+            cases[Guide(case.evidence.guide)].append(case)
     return {
         guide: [found[index] for index in random.permutation(len(found))[:MOST_CASES]]
         for guide, found in cases.items()
@@ -116,12 +123,13 @@ def collect(
 
 
 def mean_iou(cases: Sequence[Case], model: RefinerModel, weights: Weights) -> float:
-    """The mean overlap of the cases' finished masks with the truth."""
-    total = 0.0
-    for evidence, truth in cases:
+    """The mean overlap of the cases' finished masks with the truth. Each source counts equally."""
+    overlaps = defaultdict(list)
+    for evidence, truth, source in cases:
         mask = cv2.resize(soften(*alternate(evidence, model, weights, ROUNDS)), FINE[::-1]) > 0.5
-        total += np.count_nonzero(mask & truth) / max(np.count_nonzero(mask | truth), 1)
-    return total / len(cases)
+        either = max(np.count_nonzero(mask | truth), 1)
+        overlaps[source].append(np.count_nonzero(mask & truth) / either)
+    return fmean(map(fmean, overlaps.values()))
 
 
 def search(

@@ -65,13 +65,14 @@ def test_textons_and_layout(crop_planes, model):
     counts = np.zeros((features.TEXTONS, SUPERPIXELS))
     np.add.at(counts, (nearest, labels.ravel()), 1)
     shares = counts / np.maximum(counts.sum(0), 1)
-    assert_allclose(found[features.SIFT : -features.LAYOUT], shares, atol=1e-5)
+    assert_allclose(found[features.SIFT : -features.LAYOUT], 255 * shares, atol=0.51)
 
-    centres, layout = superpixels(lab)[1], found[-features.LAYOUT :]
+    centres, layout = superpixels(lab)[1], found[-features.LAYOUT :] / 255
     gaps = ((centres[:5, :, None] - centres[:5, None]).T / (60, 26, 26, 16, 20)).T ** 2
     alike = np.maximum(1 - gaps[:3].sum(0), 0) ** 4 * centres[5]
     level = alike * np.maximum(1 - gaps[4], 0)
     weights = np.array([alike, level, level * np.maximum(1 - gaps[3] - gaps[4], 0)])
+    amounts = weights.sum(2)
     prior = model.silhouette[tuple((centres[[4, 3]] + 0.5).astype(int))]
-    assert_allclose(layout[7:10], weights.sum(2), atol=1e-2)
-    assert_allclose(layout[10:13], weights @ prior / weights.sum(2), atol=1e-3)
+    assert_allclose(layout[7:10], amounts / (amounts + np.c_[[400, 150, 80]]), atol=3e-3)
+    assert_allclose(layout[10:13], weights @ prior / amounts, atol=3e-3)

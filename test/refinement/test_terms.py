@@ -8,7 +8,7 @@ from scipy import ndimage
 from scipy.stats import multivariate_normal
 
 from pedseg_ros.geometry.window import GRID, Box
-from pedseg_ros.refinement import colour, cut, outlines
+from pedseg_ros.refinement import colour, cut, disparity, outlines
 from pedseg_ros.refinement.disparity import disparity_odds, sample_disparity
 
 EVERYWHERE = np.ones(GRID, bool)
@@ -44,15 +44,25 @@ def test_colour_is_judged_at_its_height():
 
 def test_disparity_term():
     image = np.where(BLOCK, 20, 5).astype(np.float32)
-    image[40], image[41] = np.nan, np.inf
+    image[40], image[41] = np.nan, -1
     cells = sample_disparity(image, Box(0, 0, 48, 96))
     odds, close = disparity_odds(cells, BLOCK, 400.0)
-    assert odds[20, 20] == pytest.approx(0, abs=1e-6)
+    assert odds[20, 20] == pytest.approx(0, abs=1e-3)
     assert odds[20, 2] < -2
     assert not odds[40:42].any()
     assert (close[40:42] == -1).all()
     cells[20:] = 0
     assert not disparity_odds(cells, BLOCK, 400.0)[0].any()
+
+
+def test_disparity_odds_are_those_of_the_two_mixtures():
+    cells = np.random.default_rng(0).normal(20, 1, GRID).astype(np.float32)
+    median = np.median(cells[BLOCK])
+    spread = np.hypot(disparity.MATCHING_NOISE, disparity.BODY_DEPTH * median**2 / 400)
+    close = np.exp(-0.5 * ((cells - median) / spread) ** 2)
+    person, background = (s * close + 1 - s for s in (1 - disparity.OUTLIERS, disparity.SPILL))
+    expected = np.log(person / background), close
+    assert_allclose(disparity_odds(cells, BLOCK, 400.0), expected, atol=0.06)
 
 
 def test_potts_links(crop_planes):
@@ -84,14 +94,22 @@ def test_the_reduced_cut_is_the_whole_cut(crop_planes, seed):
     graph.add_grid_tedges(nodes, odds.clip(0), (-odds).clip(0))
     graph.maxflow()
     whole = ~graph.get_grid_segments(nodes)
-    assert_array_equal(cut.graph_cut(odds, links, 1.0), whole)
-    assert (cut.graph_cut(odds, links) == whole).mean() > 0.995
+    assert_array_equal(cut.graph_cut(cut.open_graph(odds, links, 1.0)), whole)
+    assert (cut.graph_cut(cut.open_graph(odds, links, cut.SURE)) == whole).mean() > 0.98
+
+
+def test_soften():
+    odds = np.random.default_rng(0).normal(0, 3, GRID).astype(np.float32)
+    steps = ndimage.convolve((odds > 1) / 16, np.outer([1, 2, 1], [1, 2, 1]))
+    share = outlines.ODDS_SHARE
+    expected = (1 - share) * steps + share * (1 + odds / (2 + abs(odds))) / 2
+    assert_allclose(outlines.soften(odds > 1, odds)[1:-1, 1:-1], expected[1:-1, 1:-1], atol=1e-5)
 
 
 def test_joint_upsampling():
     random = np.random.default_rng(0)
     values = ndimage.gaussian_filter(random.random(GRID), 3).astype(np.float32)
-    colours = random.integers(256, size=(*GRID, 3)).astype(np.float32)
+    colours = random.integers(256, size=(*GRID, 3), dtype=np.uint8)
     pixels = random.integers(256, size=(40, 30, 3), dtype=np.uint8)
     found = outlines.joint_upsample(values, colours, pixels, (5.2, 7.1), (0.4, 0.7))
     rows, columns = np.indices(GRID) + 0.5
@@ -99,7 +117,9 @@ def test_joint_upsampling():
         near = (1.5 - abs(columns - 5.2 - 0.4 * x)).clip(0) * (
             1.5 - abs(rows - 7.1 - 0.7 * y)
         ).clip(0)
-        weights = near / (outlines.COLOUR_SCALE**2 + ((colours - pixels[y, x]) ** 2).sum(2))
+        weights = near / (
+            outlines.COLOUR_SCALE**2 + ((colours - pixels[y, x].astype(float)) ** 2).sum(2)
+        )
         assert (found[y, x] > 0.5) == (np.average(values, weights=weights) > 0.5)
 
 

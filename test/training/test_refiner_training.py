@@ -84,10 +84,10 @@ def test_the_search_mends_bad_weights(pictures, model):
 
 
 def test_flattened_trees_answer_like_scikit_learn():
-    features = np.random.default_rng(0).normal(size=(5, 2 * SUPERPIXELS)).astype(np.float32)
+    features = np.random.default_rng(0).integers(256, size=(5, 2 * SUPERPIXELS), dtype=np.uint8)
     learnt, asked = features[:, :SUPERPIXELS], features[:, SUPERPIXELS:].copy()
     booster = HistGradientBoostingClassifier(max_iter=10, max_depth=DEPTH, min_samples_leaf=5)
-    booster.fit(learnt.T, learnt[0] * learnt[3] > 0.2)
+    booster.fit(learnt.T, (learnt[0] > 100) ^ (learnt[3] > 60))
     labels = np.resize(np.arange(SUPERPIXELS, dtype=np.uint16), GRID)
     expected = booster.decision_function(asked.T)[labels]
     assert_allclose(tree_odds(asked, labels, *flatten(booster)), expected, atol=1e-4)
