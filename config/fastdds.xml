@@ -6,7 +6,7 @@
     <transport_descriptor>
       <transport_id>pedseg_shared_memory</transport_id>
       <type>SHM</type>
-      <segment_size>10485760</segment_size>
+      <segment_size>8388608</segment_size>
     </transport_descriptor>
     <transport_descriptor>
       <transport_id>pedseg_udp</transport_id>

@@ -102,6 +102,8 @@
       hidden_time: 1.5
       # How long a lost person can get their id back. (0 to 60 s)
       memory_time: 3.0
+      # How loose the detector's boxes are, as a multiple of the network's. (0.1 to 10)
+      box_error: 1.0
       # Associate on depth, mask overlap and appearance as well as on motion.
       identify: true
       # Reject detections that cannot be someone on the ground, when the plane is known.
@@ -120,23 +122,25 @@
       iterations: 100
       # Above 1 enlarges the start taken from a figure map, below shrinks it. (0.1 to 10)
       theta: 1.0
-      # Log odds that the last contour adds to the figure map's in a frame's start, per cell. (0 to
-      # 100)
-      shape_memory: 0.3
+      # Weight of the last contour against the figure map in each frame's start. Raise it for soft
+      # maps; at 100 the contour alone counts. (0 to 100)
+      shape_memory: 0.0
       # Slack of the signed-distance prior. (1 to 20)
       sigma: 4.0
       # Weight of the contour's length (lambda). (0 to 10)
       smoothness: 0.15
-      # Half the width of the narrow band. (1 to 6 cells)
-      epsilon: 2.0
+      # Half the width of the narrow band. (1 to 8 cells)
+      epsilon: 4.0
       # Histogram bins along each of L, a and b. (3 to 32)
       colour_bins: 11
       # Added to each region's colour posterior. Higher trusts the map more. (0.001 to 10)
-      colour_doubt: 0.03
+      colour_doubt: 0.08
+      # Added to the figure and ground maps. Higher trusts colour more. (0.001 to 10)
+      map_doubt: 0.01
       # Time constant with which a person's histograms adapt. (0.01 to 100 s)
-      person_colour_time: 1.0
+      person_colour_time: 0.3
       # Time constant with which the background's histograms adapt. (0.01 to 100 s)
-      background_colour_time: 0.2
+      background_colour_time: 0.1
 
     refiner:
       # Use the boosted trees on SIFT and texton features.
