@@ -17,6 +17,7 @@
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
@@ -44,7 +45,6 @@
 
   <test_depend>cv_bridge</test_depend>
   <test_depend>launch_testing</test_depend>
-  <test_depend>lifecycle_msgs</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-matplotlib</test_depend>
   <test_depend>python3-pytest</test_depend>

@@ -41,7 +41,7 @@ PARAMETERS = {
 }
 ARGUMENTS = {
     "namespace": ("pedseg", "Namespace of the nodes and their topics."),
-    "params_file": ("", "Parameters that replace those of config/pedseg.yaml."),
+    "params_file": ("", "A parameter file, or one of the package's, such as papers.yaml."),
     "use_sim_time": ("false", "Take the time from /clock."),
     "log_level": ("info", "debug, info, warn, error or fatal."),
     "camera": ("", f"Take a driver's topics: {', '.join(CAMERAS)}."),
@@ -86,6 +86,8 @@ def user_parameters(name: str, node: str) -> list[Any]:
     if not name:
         return []
     path = Path(name).expanduser()
+    if not path.exists() and (CONFIG / name).exists():
+        path = CONFIG / name
     content = yaml.safe_load(path.read_bytes()) or {}
     if not isinstance(content, dict):
         raise ValueError(f"{path} must hold `section:` and `name: value` lines")

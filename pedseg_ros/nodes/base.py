@@ -4,10 +4,12 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, ClassVar
 
 import cv2
 from diagnostic_msgs.msg import DiagnosticArray
+from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -22,6 +24,7 @@ from pedseg_ros.nodes.health import ERROR, WARN, Health
 from pedseg_ros.nodes.settings import FIXED_ONCE_CONFIGURED, NodeSettings, updated
 from pedseg_ros.settings import Settings
 
+# rclpy's default event handlers are left out below: each one slows every wait of the executor.
 _TICK = 0.2
 _REPORT_EVERY = 1.0  # REP 107
 
@@ -47,6 +50,8 @@ class BaseNode(LifecycleNode):
         self._failure = ""
         self._reported: tuple[float, object] = 0.0, None
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", qos.profile())
+        (service,) = (each for each in self.services if each.srv_type is ChangeState)
+        service.callback = partial(self._change_state, service.callback)
         # The ROS clock may be a simulation's, which can stand still.
         self.create_timer(_TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -157,6 +162,14 @@ class BaseNode(LifecycleNode):
         self.state = "finalized"
         self._release(outputs=True)
         return super().on_shutdown(state)
+
+    def _change_state(self, change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+        """rclpy would end the node on a transition that its state does not have."""
+        try:
+            return change(request, response)
+        except RuntimeError:
+            self.get_logger().warning(f"the node is {self.state}, which has no such transition")
+            return ChangeState.Response(success=False)
 
     def _attempt(self, step: Callable[[], None], state: str) -> bool:
         """rclpy would swallow an exception in a transition without a word."""

@@ -14,6 +14,7 @@ from sensor_msgs.msg import PointCloud2
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.io.messages import BODY_RADIUS, body_height, ground_frame, is_located, read_people
 from pedseg_ros.io.poses import rigid, rotation_of
+from pedseg_ros.io.stamps import stamp_of
 from pedseg_ros.nodes import qos
 from pedseg_ros.nodes.follower import Follower, Parts
 from pedseg_ros.nodes.wire import MESSAGES, Context
@@ -76,7 +77,7 @@ class BridgeNode(Follower):
         self._buffer = Buffer()
         self._static: dict[str, Any] = {}
         self._waiting: deque[tuple[float, Context, list[Person]]] = deque()
-        self._newest = Time()
+        self._newest = 0
         self.listen(TFMessage, "/tf", self._on_links, qos.profile(100))
         self.listen(TFMessage, "/tf_static", self._on_static_links, qos.profile(100, latched=True))
 
@@ -85,7 +86,7 @@ class BridgeNode(Follower):
         self._flush()
 
     def process(self, context: Context, parts: Parts) -> None:
-        stamp = Time(seconds=context.header.stamp.sec, nanoseconds=context.header.stamp.nanosec)
+        stamp = stamp_of(context)
         if stamp < self._newest:  # the buffer would refuse transforms as too old from now on
             self._waiting.clear()
             self._buffer.clear()

@@ -1,5 +1,6 @@
 """The parameters that only the nodes have. Their names have no section."""
 
+from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -69,6 +70,8 @@ def updated(
         and not key.startswith("qos_overrides.")
     }
     own = {key: ours.pop(key) for key in NodeSettings.options() if key in ours}
+    if isinstance(classes := own.get("person_classes"), list | array):
+        own["person_classes"] = ",".join(map(str, classes))
     return settings.updated(ours), replace(node, **own)  # type: ignore[arg-type]
 
 

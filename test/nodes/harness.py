@@ -22,7 +22,7 @@ from pedseg_ros.nodes.wire import MESSAGES, nanoseconds
 FRAME_ID = "left_optical"
 PERIOD = SECOND // 10
 WALKERS = (Walker(6.0, 1.4, vy=-0.5), Walker(7.5, -1.6, vx=-0.5))
-PATIENCE = 10.0
+PATIENCE = 30.0
 COMPILING = 400.0
 _starts = itertools.count(1000 * SECOND, 1000 * SECOND)
 

@@ -32,6 +32,11 @@ def test_the_parameter_file_holds_every_default():
     assert updated(Settings(), NodeSettings(), given) == (Settings(), NodeSettings())
 
 
+def test_person_classes_may_be_a_list():
+    own = updated(Settings(), NodeSettings(), {"person_classes": ["person", 15]})[1]
+    assert own.person_classes == "person,15"
+
+
 def test_rviz_shows_documented_topics_in_the_upright_frame():
     manager = yaml.safe_load((CONFIG / "pedseg.rviz").read_text())["Visualization Manager"]
     topics = {display["Topic"]["Value"] for display in manager["Displays"] if "Topic" in display}

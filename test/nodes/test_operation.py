@@ -123,6 +123,7 @@ def test_parameters_are_checked_and_take_effect(plug_in, probe):
 @pytest.mark.parametrize("name", ["disparity", "refiner"])
 def test_the_lifecycle_stops_and_restarts_a_node(name, plug_in, probe):
     camera = plug_in()
+    assert not go(probe, name, Transition.TRANSITION_CONFIGURE)
     assert go(probe, name, Transition.TRANSITION_DEACTIVATE)
     ignored = camera.send(VIEWS[0])
     assert go(probe, name, Transition.TRANSITION_CLEANUP)
