@@ -35,7 +35,7 @@ def odds(
         return np.zeros((len(targets), len(seen.detections)))
     unseen = np.array([target.unseen for target in targets])[:, None]
     unconfirmed = np.array([target.id is None for target in targets])[:, None]
-    total = _motion(targets, seen) + _SCORE * np.log(2 * seen.scores) + _REPEAT * seen.repeats
+    total = _motion(targets, seen) + _SCORE * np.log(1.8 * seen.strengths) + _REPEAT * seen.repeats
     total += _UNCONFIRMED * unconfirmed + _PER_SECOND_LOST * unseen
     if settings.identify:
         clear = 1 - 0.7 * seen.cover

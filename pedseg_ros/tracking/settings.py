@@ -15,7 +15,7 @@ class TrackerSettings(Section):
     start_score: float = setting(
         0.4,
         "Detections above this score add to the evidence for a person; weaker ones only sustain.",
-        limits=(0.01, 0.99),
+        limits=(0.001, 0.99),
     )
     confirm_evidence: float = setting(
         1.5,

@@ -9,6 +9,7 @@ from pedseg_ros.geometry.window import Box, box_iou
 from pedseg_ros.records import Detection, Frame
 from pedseg_ros.tracking import box_motion
 from pedseg_ros.tracking.sampling import Thumbnails
+from pedseg_ros.tracking.settings import TrackerSettings
 from pedseg_ros.tracking.silhouette import silhouette
 
 _IN_FRONT, _SHORTER = 0.06, 0.25
@@ -18,33 +19,45 @@ _REPEATED = (0.4, 0.8)
 class Sightings:
     """Arrays and lists with an entry for each of `detections`.
 
+    `evidence` is a score's log odds above `start_score`, and `strengths` the same from 0 to 1.
     `cover` is the share of a box behind likely people, and `doubts` how many times looser than
     the best it probably is. `repeats` (0 to 1) is how surely it is a second detection of someone.
     `figures` has a silhouette where the detector gave no map.
     """
 
-    def __init__(self, frame: Frame, detections: Sequence[Detection], box_error: float) -> None:
+    def __init__(
+        self, frame: Frame, detections: Sequence[Detection], settings: TrackerSettings
+    ) -> None:
         self.detections = detections
         self.boxes = np.array([found.box for found in detections], float).reshape(-1, 4)
-        self.scores = np.clip([found.score for found in detections], 0.01, 0.99)
+        scores = np.clip([found.score for found in detections], 1e-4, 0.99)
+        self.evidence = _log_odds(scores) - _log_odds(np.array(settings.start_score))
+        self.strong = self.evidence >= 0
+        self.strengths = 1 / (1 + np.exp(-self.evidence))
         self.figures = [found.figure or silhouette(found.box) for found in detections]
         self.thumbnails = Thumbnails(self.figures)
         self.disparities = self.thumbnails.disparities(frame)
         self.signatures = self.thumbnails.signatures(frame.image)
-        self.cover = cover(self.boxes, self.boxes[self.scores >= 0.5])
+        self.cover = cover(self.boxes, self.boxes[self.strengths >= 0.6])
         self.repeats = self._repeats()
-        self.doubts = box_error * (1 + 1.5 * self.cover + 1.5 * np.maximum(0.8 - self.scores, 0))
+        self.doubts = settings.box_error * (
+            1 + 1.5 * self.cover + 1.5 * np.maximum(0.85 - self.strengths, 0)
+        )
         self.edges = box_motion.edges(self.boxes)
         self.errors = box_motion.errors(self.boxes, self.doubts)
 
     def _repeats(self) -> np.ndarray:
         """Near 1 for a figure that a better detection's explains, unless in front or a child."""
         near, top, height = nearness(self.boxes), self.boxes[:, 1], self.boxes[:, 3]
-        rivals = (self.scores > self.scores[:, None]) & (box_iou(self.boxes, self.boxes) > 0)
+        rivals = (self.evidence > self.evidence[:, None]) & (box_iou(self.boxes, self.boxes) > 0)
         rivals &= near[:, None] < near + _IN_FRONT * height
         rivals &= top[:, None] < top + _SHORTER * height
         shared = self.thumbnails.shared(self.thumbnails, rivals).sum(axis=1)
         return np.interp(shared / self.thumbnails.areas, _REPEATED, (0, 1))
+
+
+def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(probabilities / (1 - probabilities))
 
 
 def is_usable(detection: Detection, shape: tuple[int, ...]) -> bool:

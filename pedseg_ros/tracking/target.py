@@ -163,7 +163,7 @@ class Target:
         self.unseen = self._coasted = 0.0
         self._score, self._last_box = min(max(found.score, 0.0), 1.0), found.box
         self._shape = seen.figures[index]
-        gain = log_odds(float(seen.scores[index])) - log_odds(settings.start_score)
+        gain = float(seen.evidence[index])
         if gain >= 0:
             self._since_strong = 0.0
         if self.id is None:
@@ -176,7 +176,3 @@ class Target:
             self.evidence = max(self.evidence, settings.confirm_evidence, 1.0)
         self._trust = self.evidence / _CERTAIN
         self.gone |= self.id is None and self.evidence <= _HOPELESS
-
-
-def log_odds(probability: float) -> float:
-    return math.log(probability / (1 - probability))

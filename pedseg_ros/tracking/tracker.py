@@ -66,7 +66,7 @@ class Tracker:
         settings, shape = self.settings, frame.image.shape
         elapsed = self._step(frame)
         seen = self._gate(frame, [found for found in detections if is_usable(found, shape)])
-        ego = self._ego.update(frame, seen.boxes[seen.scores >= settings.start_score])
+        ego = self._ego.update(frame, seen.boxes[seen.strong])
         for target in self._targets:
             target.predict(frame, elapsed, ego)
         self._targets = [target for target in self._targets if not target.gone]
@@ -96,7 +96,7 @@ class Tracker:
         return round(elapsed, 5)  # the same at any epoch, though large stamps are coarser
 
     def _gate(self, frame: Frame, detections: list[Detection]) -> Sightings:
-        seen = Sightings(frame, detections, self.settings.box_error)
+        seen = Sightings(frame, detections, self.settings)
         self.rejected = []
         camera, plane, slope = frame.camera, frame.plane, self.settings.ground_slope
         if not (self.settings.ground_gate and camera and plane):
@@ -106,14 +106,13 @@ class Tracker:
             depths = depth_range(camera, disparity)
             possible = can_stand(found.box, frame.image.shape, camera, plane, slope, depths)
             (passed if possible else self.rejected).append(found)
-        return Sightings(frame, passed, self.settings.box_error) if self.rejected else seen
+        return Sightings(frame, passed, self.settings) if self.rejected else seen
 
     def _associate(self, frame: Frame, seen: Sightings, elapsed: float) -> None:
         settings, known = self.settings, self._targets
         odds = association.odds(frame, known, seen, settings)
-        weak = seen.scores < settings.start_score
         lost = [target.unseen - elapsed > settings.hidden_time for target in known]
-        odds[np.outer(lost, weak).astype(bool)] = -np.inf
+        odds[np.outer(lost, ~seen.strong).astype(bool)] = -np.inf
         matches = association.assign(odds)
         owners = {column: known[row] for row, column in matches.items()}
         for column, target in owners.items():
@@ -122,7 +121,7 @@ class Tracker:
         covers = self._covers(frame, [known[row] for row in missed], seen)
         for row, share in zip(missed, covers, strict=True):
             known[row].miss(share, elapsed, settings)
-        for column in np.flatnonzero(~weak).tolist():
+        for column in np.flatnonzero(seen.strong).tolist():
             if column not in owners:
                 owners[column] = Target(seen, column, settings)
                 known.append(owners[column])
@@ -153,7 +152,7 @@ class Tracker:
         if not missed:
             return []
         boxes = np.array([target.box for target in missed])
-        shares = cover(boxes, seen.boxes[seen.scores >= self.settings.start_score]).tolist()
+        shares = cover(boxes, seen.boxes[seen.strong]).tolist()
         if frame.disparity is not None and frame.camera:
             product = frame.camera.fx * frame.camera.baseline
             found = Thumbnails([target.shape() for target in missed]).disparities(frame)
