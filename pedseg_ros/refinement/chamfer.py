@@ -16,7 +16,7 @@ PLANE = PADDED[0] * PADDED[1]
 EDGE_SHARE = 0.5
 """How much the image's edges count beside the outline of a mask to start from."""
 ASPECT_COST = 1.0
-"""Mean distance, in cells, charged per unit of log ratio between two boxes' aspects."""
+"""Mean distance, in cells, charged per unit of log ratio between two windows' aspects."""
 
 
 @kernel
@@ -72,7 +72,7 @@ def outline_points(mask: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def distance_planes(points: np.ndarray, orientations: int) -> np.ndarray:
+def distance_planes(points: np.ndarray, orientations: np.int64) -> np.ndarray:
     """The cut-off distance (orientations, PLANE) to the nearest point of each orientation.
 
     A point of the next orientation on either side counts as one cell further away.
@@ -87,12 +87,12 @@ def distance_planes(points: np.ndarray, orientations: int) -> np.ndarray:
         for cell in range(PLANE):
             exact[turn, cell] = REACH
     for i in range(len(points)):
-        turn = np.uint64(points[i, 2])
+        own = np.uint64(points[i, 2])
         corner = int(points[i, 1] + 0.5) * PADDED[1] + int(points[i, 0] + 0.5)
         for y in range(side):
             for x in range(side):
-                cell = np.uint64(corner + y * PADDED[1] + x)
-                exact[turn, cell] = min(exact[turn, cell], stamp[y, x])
+                at = np.uint64(corner + y * PADDED[1] + x)
+                exact[own, at] = min(exact[own, at], stamp[y, x])
     planes = np.empty((orientations, PLANE), np.float32)
     for turn in range(orientations):
         before, after = (turn - 1) % orientations, (turn + 1) % orientations
@@ -116,7 +116,7 @@ def best_exemplar(
 ) -> int:
     """The exemplar nearest to the image's `edges` in 4 orientations and to `outline` in 8.
 
-    `aspects` and `aspect` are the logs of the exemplars' and the person's box aspects.
+    `aspects` and `aspect` are the logs of the exemplars' and the person's window aspects.
     """
     unsigned, signed = distance_planes(edges, np.int64(4)), distance_planes(outline, np.int64(8))
     for turn in range(8):

@@ -15,7 +15,7 @@ LIMIT = 4.0
 
 
 @kernel
-def fit_components(points: np.ndarray, count: int, members: np.ndarray) -> np.ndarray:
+def fit_components(points: np.ndarray, count: np.int64, members: np.ndarray) -> np.ndarray:
     """Gaussians over the first `count` of `points` (4, n), which are L, a, b and row.
 
     A row of the result (COMPONENTS, 13) has the mean (4), the inverse of the colour covariance's
@@ -66,7 +66,7 @@ def fit_components(points: np.ndarray, count: int, members: np.ndarray) -> np.nd
 
 @kernel
 def assign(
-    points: np.ndarray, count: int, gaussians: np.ndarray, members: np.ndarray
+    points: np.ndarray, count: np.int64, gaussians: np.ndarray, members: np.ndarray
 ) -> np.ndarray:
     """Write each point's likeliest component to `members`; return twice its negative log."""
     least = np.empty(count, np.float32)

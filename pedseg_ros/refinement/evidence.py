@@ -58,19 +58,22 @@ def _touching(box: Box, window: Box) -> np.ndarray:
 def _on_grid(patch: Patch | None, window: Box) -> np.ndarray:
     if patch is None:
         return np.zeros(GRID, np.float32)
-    return np.require(patch.over(window), np.float32, "CAW")  # any other kind would compile anew
+    # An array of any other kind would make the kernels compile anew.
+    return np.require(patch.over(window), np.float32, ("C", "A", "W"))
 
 
 @kernel
-def figure_odds(chance: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The log odds of a figure map, and whether it is sharp."""
+def figure_odds(chance: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The mean log odds of a figure map and a `second` opinion, and whether the first is sharp."""
     odds = np.empty((ROWS, COLUMNS), np.float32)
-    area = doubt = np.float32(0)
+    area = doubt = zero = np.float32(0)
+    one, floor = np.float32(1), np.float32(FIGURE_FLOOR)
     for y in range(ROWS):
         for x in range(COLUMNS):
-            p = min(max(chance[y, x], np.float32(0)), np.float32(1))
+            p, q = min(max(chance[y, x], zero), one), min(max(second[y, x], zero), one)
             area, doubt = area + p, doubt + p - p * p
-            odds[y, x] = np.log((p + np.float32(FIGURE_FLOOR)) / (np.float32(1 + FIGURE_FLOOR) - p))
+            ratio = (p + floor) * (q + floor) / ((one + floor - p) * (one + floor - q))
+            odds[y, x] = np.float32(0.5) * np.log(ratio)
     return odds, bool(doubt < SHARP_DOUBT * area)
 
 
@@ -92,9 +95,10 @@ def gather(
     if use_trees:
         labels, features = describe(lab, gradient, aspect, model.textons, model.silhouette)
         trees = tree_odds(features, labels, model.tested, model.thresholds, model.leaves)
-    guide = Guide.NONE
+    guide, level_set = Guide.NONE, _on_grid(start, window)
     if figure is not None:
-        odds, sharp = figure_odds(_on_grid(figure, window))
+        chance = _on_grid(figure, window)
+        odds, sharp = figure_odds(chance, chance if start is None else level_set)
         guide = Guide.SHARP if sharp else Guide.SOFT
     focal_baseline = float(frame.camera.fx * frame.camera.baseline) if frame.camera else 0.0
     if use_disparity and frame.disparity is not None and focal_baseline:
@@ -107,7 +111,7 @@ def gather(
         allowed=_touching(limit or window, window),
         trees=trees,
         figure=odds,
-        start=_on_grid(start, window),
+        start=level_set,
         disparity=disparity,
         focal_baseline=focal_baseline,
         aspect=aspect,

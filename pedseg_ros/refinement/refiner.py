@@ -14,6 +14,8 @@ from pedseg_ros.refinement.outlines import Claim, enlarge, share_out, soften
 from pedseg_ros.refinement.settings import RefinerSettings
 from pedseg_ros.workers import Workers
 
+SLIVER = 0.25
+"""A track that keeps less of its claim than this has outlined a nearer person, and is hidden."""
 SMALLEST_SIDE = 1e-3
 
 
@@ -42,20 +44,25 @@ class Refiner:
     def update(self, frame: Frame, tracks: Sequence[Track]) -> list[Person]:
         """The people of `tracks`, which come nearest first, with masks. The nearer wins a pixel."""
         settings = self.settings
-        visible = [
-            (index, t.level_set) for index, t in enumerate(tracks) if t.level_set is not None
-        ]
+        visible = [(track, track.level_set) for track in tracks if track.level_set is not None]
 
         def claim(rank: int) -> Claim:
-            index, level_set = visible[rank]
+            track, level_set = visible[rank]
+            window = level_set.window
             if rank >= settings.max_people or not settings.video_rounds:
-                return enlarge(level_set, level_set.window, frame.image)
-            window, figure = level_set.window, tracks[index].figure or level_set
+                return enlarge(level_set, window, frame.image)
+            # Without a detection to say that someone is there, the trees would invent them.
+            figure = level_set if track.person.coasting else track.figure
             return self._refine(frame, window, window, figure, level_set, settings.video_rounds)
 
-        masks = share_out(self._workers.map(claim, range(len(visible))), surest_wins=False)
-        found = {i: mask for (i, _), mask in zip(visible, masks, strict=True) if mask.pixels.any()}
-        return [replace(track.person, mask=found.get(i)) for i, track in enumerate(tracks)]
+        claims = self._workers.map(claim, range(len(visible)))
+        masks = share_out(claims, surest_wins=False)
+        found = {
+            track: mask
+            for (track, _), wanted, mask in zip(visible, claims, masks, strict=True)
+            if np.count_nonzero(mask.pixels) > SLIVER * np.count_nonzero(wanted.chance > 0.5)
+        }
+        return [replace(track.person, mask=found.get(track)) for track in tracks]
 
     def segment(
         self, frame: Frame, detections: Sequence[Detection], exact_boxes: bool = False

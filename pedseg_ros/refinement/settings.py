@@ -13,7 +13,9 @@ class RefinerSettings(Section):
     shape: bool = setting(True, "Use the statistical shape models.")
     colour: bool = setting(True, "Use the colour mixtures of the person and the background.")
     disparity: bool = setting(True, "Use disparity, where there is any.")
-    figure: bool = setting(True, "Use the detector's figure map, or failing that the level set.")
+    figure: bool = setting(
+        True, "Use the detector's figure map, averaged with a track's level set."
+    )
     colour_edges: bool = setting(True, "Prefer outlines between pixels of different colour.")
     contour_edges: bool = setting(True, "Prefer outlines along image contours and depth steps.")
     rounds: int = setting(

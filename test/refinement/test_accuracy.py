@@ -27,6 +27,6 @@ def mask_iou(shared_data, make_refiner):
 
 def test_penn_fudan_and_each_cue_earns_its_place(mask_iou):
     whole = mask_iou()
-    assert whole > 82
+    assert whole > 82.5
     for cue in "trees", "shape", "colour":
         assert mask_iou(**{cue: False}) < whole - 0.5

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from hypothesis import given, strategies
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from pedseg_ros.geometry.camera import Camera
 from pedseg_ros.geometry.window import GRID, Box, Patch, crop
 from pedseg_ros.records import Detection, Frame, Person, Track
-from pedseg_ros.refinement.evidence import gather
+from pedseg_ros.refinement.evidence import FIGURE_FLOOR, figure_odds, gather
 from pedseg_ros.refinement.model import Guide
 
 CUES = "trees", "shape", "colour", "disparity", "figure", "colour_edges", "contour_edges"
@@ -39,7 +39,7 @@ def test_a_box_alone_gives_the_person(make_refiner, wall, draw_person, exact):
     assert iou(mask, truth) > 0.93 > iou(exemplar, truth) > 0.5
 
 
-@pytest.mark.parametrize(("blur", "guide"), [(1, Guide.SHARP), (8, Guide.SOFT)])
+@pytest.mark.parametrize(("blur", "guide"), [(1, Guide.SHARP), (12, Guide.SOFT)])
 def test_a_displaced_figure_map_is_improved(make_refiner, model, wall, draw_person, blur, guide):
     box, truth = draw_person(wall, 150)
     frame, detection = Frame(0, wall), Detection(box, 1, patch(box, truth, 2, blur))
@@ -93,6 +93,21 @@ def test_the_nearer_track_wins_and_nobody_is_dropped(make_refiner, wall, draw_pe
         iou(crowded[0].mask, near) == iou(refined[0].mask, near) > 0.93 > iou(plain[0].mask, near)
     )
     assert iou(refined[2].mask, far & ~near) > iou(crowded[2].mask, far & ~near) > 0.6
+
+
+def test_a_track_that_only_outlines_a_nearer_person_has_no_mask(make_refiner, wall, draw_person):
+    box, truth = draw_person(wall, 150)
+    tracks = [track(n, box, patch(box, truth, 2 * n), patch(box, truth, 2 * n)) for n in (0, 1)]
+    near, far = make_refiner().update(Frame(0, wall), tracks)
+    assert iou(near.mask, truth) > 0.93
+    assert far.id == 1
+    assert far.mask is None
+
+
+def test_figure_odds():
+    maps = np.random.default_rng(0).random((2, *GRID), np.float32)
+    expected = np.log((maps + FIGURE_FLOOR) / (1 + FIGURE_FLOOR - maps)).mean(0)
+    assert_allclose(figure_odds(*maps)[0], expected, atol=1e-3)
 
 
 def test_results_do_not_depend_on_threads_order_or_memory_layout(make_refiner, wall, draw_person):
