@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pedseg_ros.geometry.gate import can_stand
 from pedseg_ros.geometry.window import Box, box_iou
 from pedseg_ros.records import Detection, Frame
 from pedseg_ros.tracking import box_motion
+from pedseg_ros.tracking.locating import depth_range
 from pedseg_ros.tracking.sampling import Thumbnails
 from pedseg_ros.tracking.settings import TrackerSettings
 from pedseg_ros.tracking.silhouette import silhouette
@@ -22,13 +24,15 @@ class Sightings:
     `evidence` is a score's log odds above `start_score`, and `strengths` the same from 0 to 1.
     `cover` is the share of a box behind likely people, and `doubts` how many times looser than
     the best it probably is. `repeats` (0 to 1) is how surely it is a second detection of someone.
+    `off_plane` marks those who pass the gate only as someone on a slope.
     `figures` has a silhouette where the detector gave no map.
     """
 
     def __init__(
         self, frame: Frame, detections: Sequence[Detection], settings: TrackerSettings
     ) -> None:
-        self.detections = detections
+        self._frame, self.detections = frame, detections
+        self.off_plane = np.zeros(len(detections), bool)
         self.boxes = np.array([found.box for found in detections], float).reshape(-1, 4)
         scores = np.clip([found.score for found in detections], 1e-4, 0.99)
         self.evidence = _log_odds(scores) - _log_odds(np.array(settings.start_score))
@@ -45,6 +49,16 @@ class Sightings:
         )
         self.edges = box_motion.edges(self.boxes)
         self.errors = box_motion.errors(self.boxes, self.doubts)
+
+    def stand(self, slope: float) -> np.ndarray:
+        """Which detections can be people on ground that leaves the frame's plane by `slope`."""
+        camera, plane, shape = self._frame.camera, self._frame.plane, self._frame.image.shape
+        assert camera and plane
+        possible = [
+            can_stand(found.box, shape, camera, plane, slope, depth_range(camera, disparity))
+            for found, disparity in zip(self.detections, self.disparities, strict=True)
+        ]
+        return np.array(possible, bool)
 
     def _repeats(self) -> np.ndarray:
         """Near 1 for a figure that a better detection's explains, unless in front or a child."""

@@ -23,6 +23,12 @@ _MISS, _WEAK = -0.6, -0.5
 """The evidence of a beat in plain view with no detection, and the least with a weak one."""
 _DUPLICATE = 2.0
 """The extra evidence that a newcomer needs each beat if their pixels are someone else's too."""
+_OFF_PLANE = 1.0
+"""The same if they can only be someone on a slope."""
+_PLENTY, _EXCESS = 0.6, 0.05
+"""A newcomer's evidence beyond this in a beat hardly counts: false alarms score high too, but
+seldom last."""
+_MOST = 1.5
 _SIGNATURE_TIME = 1.0
 _NEAREST_DEPTH = 0.3
 _TIME_SLACK = 1e-3
@@ -38,7 +44,9 @@ class Target:
     detection: Detection | None
     figure: Patch | None
 
-    def __init__(self, seen: Sightings, index: int, settings: TrackerSettings) -> None:
+    def __init__(
+        self, seen: Sightings, index: int, elapsed: float, settings: TrackerSettings
+    ) -> None:
         self.id: int | None = None
         self.motion = BoxMotion(seen.edges[index], seen.errors[index])
         self.ground: GroundMotion | None = None
@@ -48,7 +56,8 @@ class Target:
         self.gone = False
         self._since_strong = math.inf
         self._established = False
-        self._note(seen, index, 1.0, settings)
+        # In a first frame nobody has had a chance to be seen twice.
+        self._note(seen, index, 1.0, settings, first_frame=not elapsed)
 
     @property
     def box(self) -> Box:
@@ -155,7 +164,14 @@ class Target:
         rounded = np.array(list(fields.values()), np.float32).tolist()
         return Person(self.id, not self.detection, **dict(zip(fields, rounded, strict=True)))
 
-    def _note(self, seen: Sightings, index: int, beats: float, settings: TrackerSettings) -> None:
+    def _note(
+        self,
+        seen: Sightings,
+        index: int,
+        beats: float,
+        settings: TrackerSettings,
+        first_frame: bool = False,
+    ) -> None:
         found = seen.detections[index]
         self.detection = found
         self.figure = seen.figures[index]
@@ -167,9 +183,14 @@ class Target:
         if gain >= 0:
             self._since_strong = 0.0
         if self.id is None:
-            gain -= _DUPLICATE * seen.repeats[index]
+            odd = bool(seen.off_plane[index])
+            gain -= _DUPLICATE * seen.repeats[index] + _OFF_PLANE * odd
+            if odd or not first_frame:
+                gain = min(gain, _PLENTY + _EXCESS * gain * (not odd))
         elif gain < 0:
             gain = max(gain, _WEAK) * (1 - self.cover)
+        else:
+            gain = min(gain, _MOST)
         self.evidence = min(max(self.evidence + gain * beats, _HOPELESS), _CERTAIN)
         self._established |= self.evidence >= _CERTAIN
         if self._established and self._since_strong <= settings.memory_time:

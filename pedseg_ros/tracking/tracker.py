@@ -1,18 +1,17 @@
 """The tracking stage: detections in, people with ids, contours and 3D motion out."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.geometry.camera import Camera
-from pedseg_ros.geometry.gate import can_stand
 from pedseg_ros.geometry.plane import GroundPlane
 from pedseg_ros.geometry.window import Box
 from pedseg_ros.records import Detection, Frame, Track
 from pedseg_ros.tracking import association
 from pedseg_ros.tracking.egomotion import EgoMotion
-from pedseg_ros.tracking.locating import depth_range
 from pedseg_ros.tracking.sampling import Thumbnails
 from pedseg_ros.tracking.segmenting import segment
 from pedseg_ros.tracking.settings import TrackerSettings
@@ -23,6 +22,8 @@ from pedseg_ros.workers import Workers
 LAST_ID = 2**32 - 1
 _LONGEST_STEP = 1.0
 """Even with a shorter `memory_time`, frames this far apart (s) belong together."""
+_LEVEL = 0.02
+"""The slope (m/m) within which ground counts as level."""
 _IN_FRONT = 0.85
 """Whatever is nearer than this share of a person's depth hides them."""
 
@@ -98,15 +99,13 @@ class Tracker:
     def _gate(self, frame: Frame, detections: list[Detection]) -> Sightings:
         seen = Sightings(frame, detections, self.settings)
         self.rejected = []
-        camera, plane, slope = frame.camera, frame.plane, self.settings.ground_slope
-        if not (self.settings.ground_gate and camera and plane):
-            return seen
-        passed: list[Detection] = []
-        for found, disparity in zip(detections, seen.disparities, strict=True):
-            depths = depth_range(camera, disparity)
-            possible = can_stand(found.box, frame.image.shape, camera, plane, slope, depths)
-            (passed if possible else self.rejected).append(found)
-        return Sightings(frame, passed, self.settings) if self.rejected else seen
+        if self.settings.ground_gate and frame.camera and frame.plane:
+            possible = seen.stand(self.settings.ground_slope)
+            self.rejected = list(compress(detections, ~possible))
+            if self.rejected:
+                seen = Sightings(frame, list(compress(detections, possible)), self.settings)
+            seen.off_plane = ~seen.stand(_LEVEL)
+        return seen
 
     def _associate(self, frame: Frame, seen: Sightings, elapsed: float) -> None:
         settings, known = self.settings, self._targets
@@ -123,7 +122,7 @@ class Tracker:
             known[row].miss(share, elapsed, settings)
         for column in np.flatnonzero(seen.strong).tolist():
             if column not in owners:
-                owners[column] = Target(seen, column, settings)
+                owners[column] = Target(seen, column, elapsed, settings)
                 known.append(owners[column])
 
         ready = [

@@ -104,6 +104,14 @@ def test_someone_too_near_for_feet_or_disparity_is_placed_near(new_tracker, disp
     assert track.person.y == pytest.approx(1.65, abs=0.01)
 
 
+def test_someone_on_a_slope_needs_longer_but_is_reported_within_300_ms(new_tracker):
+    image, camera = np.zeros((375, 1242, 3), np.uint8), Camera(720, 720, 620, 187, 0.54)
+    uphill, tracker = [Detection(Box(600, 105, 20, 61), 0.8)], new_tracker()
+    scene = camera, np.full(image.shape[:2], 720 * 0.54 / 20, np.float32), GroundPlane(1.2)
+    found = [len(tracker.update(Frame(n / 10, image, *scene), uphill)) for n in range(4)]
+    assert found == [0, 0, 1, 1]
+
+
 def test_the_gate_is_a_setting_and_shows_what_it_removed(new_tracker, drive):
     frame, in_the_air = drive[0].frame, Detection(Box(230, 8, 8, 22), 0.9)
     detections = [in_the_air, Detection(drive[0].people[0].box, 0.9)]

@@ -35,11 +35,19 @@ def test_a_doubtful_person_is_reported_within_300_ms(new_tracker, show, rate):
     assert found[0] == [] and ids(found[-1]) == [1]
 
 
-def test_a_sure_person_is_reported_at_once_and_in_2d_without_a_camera(new_tracker, show):
+def test_a_sure_person_is_reported_in_a_first_frame_and_in_2d_without_a_camera(new_tracker, show):
     (track,) = show(new_tracker(), 0, (walker(0), 0.9))
     assert track.person.box == pytest.approx(walker(0))
     assert track.level_set and not track.person.coasting
     assert math.isnan(track.person.z) and math.isnan(track.person.vx)
+
+
+@pytest.mark.parametrize(("score", "delay"), [(0.99, 1), (0.8, 2), (0.5, 3)])
+def test_a_newcomer_must_last_however_high_they_score(new_tracker, show, score, delay):
+    tracker = new_tracker()
+    show(tracker, 0)
+    found = [ids(show(tracker, n / 10, (walker(n / 10), score))) for n in range(1, 5)]
+    assert found == [[]] * delay + [[1]] * (4 - delay)
 
 
 def test_flicker_and_weak_detections_start_nothing(new_tracker, show):
@@ -90,7 +98,9 @@ def test_only_the_same_person_gets_a_lost_id_back(new_tracker, show, shirt, away
     for n in range(10 + 10 * away):
         tracks = show(tracker, n / 10, *[(walker(n / 10, speed=40), 0.9, RED)] * (n < 10))
     assert tracks == []
-    assert ids(show(tracker, 1 + away, (walker(0, 110), 0.9, shirt))) == [expected]
+    for n in range(3):
+        tracks = show(tracker, 1 + away + n / 10, (walker(n / 10, 110), 0.9, shirt))
+    assert ids(tracks) == [expected]
 
 
 def test_appearance_decides_when_two_people_turn_back(new_tracker, show):
