@@ -172,7 +172,7 @@ def test_settings_may_change_between_frames(new_tracker, show):
 def test_10000_frames_of_short_lives_leave_nothing_behind(new_tracker):
     tracker, image, seen = new_tracker(first_id=65_400), np.zeros((48, 64, 3), np.uint8), []
     for n in range(10_000):
-        present = n % 50 < 2
+        present = n % 50 < 3
         found = [Detection(Box(20, 5, 14, 36), 0.9)] * present
         seen += ids(tracker.update(Frame(n / 10, image, pose=np.eye(4)), found))
         assert len(tracker._targets) <= 1
