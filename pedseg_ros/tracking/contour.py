@@ -121,7 +121,8 @@ class Contour:
         self._visible = visible.ravel()
         self._shape = _NO_MAP
         if figure and self.settings.shape_term:
-            self._shape = figure.over(self.window).ravel()
+            # A copy, as a read-only map from a message would compile the kernels again.
+            self._shape = np.array(figure.over(self.window), f32).ravel()
 
     def _odds(self, figure: np.ndarray) -> np.ndarray:
         """Log odds that are positive where equation 19 holds."""

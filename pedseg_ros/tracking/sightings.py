@@ -34,7 +34,7 @@ class Sightings:
         self._frame, self.detections = frame, detections
         self.off_plane = np.zeros(len(detections), bool)
         self.boxes = np.array([found.box for found in detections], float).reshape(-1, 4)
-        scores = np.clip([found.score for found in detections], 1e-4, 0.99)
+        scores = np.clip([found.score for found in detections], 1e-4, 0.9999)
         self.evidence = _log_odds(scores) - _log_odds(np.array(settings.start_score))
         self.strong = self.evidence >= 0
         self.strengths = 1 / (1 + np.exp(-self.evidence))

@@ -23,7 +23,7 @@ _MISS, _WEAK = -0.6, -0.5
 """The evidence of a beat in plain view with no detection, and the least with a weak one."""
 _DUPLICATE = 2.0
 """The extra evidence that a newcomer needs each beat if their pixels are someone else's too."""
-_OFF_PLANE = 1.0
+_OFF_PLANE = 0.4
 """The same if they can only be someone on a slope."""
 _PLENTY, _EXCESS = 0.6, 0.05
 """A newcomer's evidence beyond this in a beat hardly counts: false alarms score high too, but
@@ -191,6 +191,7 @@ class Target:
             gain = max(gain, _WEAK) * (1 - self.cover)
         else:
             gain = min(gain, _MOST)
+            self.evidence = max(self.evidence, _MISS)  # back sooner than a newcomer
         self.evidence = min(max(self.evidence + gain * beats, _HOPELESS), _CERTAIN)
         self._established |= self.evidence >= _CERTAIN
         if self._established and self._since_strong <= settings.memory_time:
