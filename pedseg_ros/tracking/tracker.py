@@ -56,8 +56,9 @@ class Tracker:
         trial = Tracker(TrackerSettings(), Workers())
         image, disparity = np.zeros((96, 96, 3), np.uint8), np.full((96, 96), 10, np.float32)
         scene = Camera(100, 100, 48, 48, 0.3), disparity, GroundPlane(1.0), np.eye(4)
-        for stamp in 0.0, 0.1:
-            trial.update(Frame(stamp, image, *scene), [Detection(Box(38, 30, 20, 52), 0.99)])
+        person = Detection(Box(38, 30, 20, 52), 0.99)
+        for step, found in enumerate([[person], [person], []]):
+            trial.update(Frame(step / 10, image, *scene), found)
 
     def update(self, frame: Frame, detections: Sequence[Detection]) -> list[Track]:
         """The people in `frame`, nearest first.

@@ -1,6 +1,8 @@
 """Who is reported, when, and under which id."""
 
 import math
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
@@ -191,6 +193,26 @@ def test_100_people_keep_their_ids_on_any_number_of_threads(new_tracker, canvas)
         for a, b in zip(one, many, strict=True):
             assert a.person.box == b.person.box == pytest.approx(boxes[a.person.id - 1], abs=2)
             assert np.array_equal(a.level_set.values, b.level_set.values)
+
+
+WARM_UP = """
+import sys
+from pedseg_ros.settings import Settings
+from pedseg_ros.stages import make_tracker
+from pedseg_ros.workers import Workers
+make_tracker(Settings(), Workers()).warm_up()
+for name in "appearance", "kalman", "level_set", "registration", "sampling":
+    for key, value in vars(sys.modules["pedseg_ros.tracking." + name]).items():
+        if getattr(value, "signatures", None):
+            print(key)
+"""
+
+
+def test_warm_up_loads_every_kernel_that_python_calls():
+    loaded = subprocess.check_output([sys.executable, "-c", WARM_UP], text=True).split()
+    expected = "_look_up adapt posteriors _predict _correct _transform membership centroid "
+    expected += "signed_distance evolve register _cells _signatures _shared"
+    assert set(expected.split()) <= set(loaded)
 
 
 NUMBERS = st.floats(-200, 300) | st.sampled_from([0.0, 1.0, 1e12, -1e30, math.inf, math.nan])
