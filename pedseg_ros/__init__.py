@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pedseg_ros.kernel_cache import ensure_kernel_cache
+
 if TYPE_CHECKING:
     from pedseg_ros.errors import PedsegError
     from pedseg_ros.geometry.camera import Camera
@@ -20,6 +22,8 @@ _HOMES = {
     "Pipeline": "pipeline",
     "Settings": "settings",
 }
+
+ensure_kernel_cache()
 
 
 def __getattr__(name: str) -> Any:

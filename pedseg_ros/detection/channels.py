@@ -93,7 +93,7 @@ class Pyramid:
         self.shape = image.shape[:2]
         self._greys = [cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)]
         self._labs = [cv2.cvtColor(_halved(_halved(image)), cv2.COLOR_BGR2Lab)]
-        while 16 < min(self._greys[-1].shape) and len(self._greys) < 6:
+        while min(self._greys[-1].shape) > 16 and len(self._greys) < 6:
             self._greys.append(_halved(self._greys[-1]))
             self._labs.append(_halved(self._labs[-1]))
 

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pedseg_ros.detection.backprojection import describe_peaks
 from pedseg_ros.detection.forest import Forest
 from pedseg_ros.detection.memory import Memory
-from pedseg_ros.detection.search import Peaks, Search, person_heights
+from pedseg_ros.detection.search import person_heights, search
 from pedseg_ros.detection.settings import DetectorSettings
 from pedseg_ros.detection.suppression import compete, suppress, winners
 from pedseg_ros.detection.verifier import Network, Verifier
@@ -31,7 +32,7 @@ class Detector:
         self, settings: DetectorSettings, forest: Forest, network: Network | None, workers: Workers
     ) -> None:
         self.settings = settings
-        self._search = Search(forest, workers)
+        self._forest, self._workers = forest, workers
         self._network = Verifier(network, workers) if network else None
         self.reset()
 
@@ -44,8 +45,8 @@ class Detector:
         """Compile or load every kernel."""
         image = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
         frame = Frame(0.0, image, Camera(64, 64, 32, 32, 0.1), np.full((64, 64), 4, np.float32))
-        peaks = self._search.peaks(frame, [48], -math.inf, narrow=True)
-        self._from_votes(peaks)
+        suppress(search(self._forest, frame, [48], -math.inf, True, self._workers), 0.5, 1.0, 1)
+        describe_peaks(self._forest, image, [(20, 8, 20, 48)])
         self.describe(frame, [(20, 8, 20, 48)], [1.0])
 
     def update(self, frame: Frame) -> list[Detection]:
@@ -85,8 +86,8 @@ class Detector:
     def _find(
         self, frame: Frame, heights: list[float], floor: float, count: int, memory: Memory
     ) -> list[Detection]:
-        logit = _PROPOSAL_FLOOR if self._verifier else math.log(floor / max(1 - floor, 1e-9))
-        peaks = self._search.peaks(frame, heights, logit, self.settings.narrow)
+        narrow = self.settings.narrow
+        peaks = search(self._forest, frame, heights, _PROPOSAL_FLOOR, narrow, self._workers)
         if self._verifier:
             known = memory.expected(frame.stamp)
             proposals = _proposals(peaks, known, memory.rejected(frame.stamp), count)
@@ -95,19 +96,18 @@ class Detector:
             found = compete(likely, self.settings.shared_pixels)
             memory.record(frame, proposals, answers, found)
         else:
-            found = self._from_votes(peaks)
+            found = self._from_votes(frame, peaks, floor)
             memory.record(frame, [], [], [])
         clipped = [replace(d, box=d.box.clipped(frame.image.shape)) for d in found]
         return [_rounded(d) for d in clipped if d.box.width >= 2 and d.box.height >= 4]
 
-    def _from_votes(self, peaks: Peaks) -> list[Detection]:
-        owners = suppress(peaks.boxes, 0.35, 0.7, _STILL_PROPOSALS)
-        found = []
-        for best in winners(owners):
-            group = np.flatnonzero(owners == best)
-            same = box_iou(peaks.boxes[best], peaks.boxes[group])[0] > 0.5
-            found.append(self._search.detection(peaks, group[same]))
-        return found
+    def _from_votes(self, frame: Frame, peaks: np.ndarray, floor: float) -> list[Detection]:
+        peaks = peaks[peaks[:, 4] > math.log(floor) - 0.5]  # re-centring may raise a score
+        peaks = peaks[winners(suppress(peaks, 0.55, 1.0, _STILL_PROPOSALS))]
+        found = describe_peaks(self._forest, frame.image, peaks[:, :4])
+        found = sorted((d for d in found if d.score >= floor), key=lambda d: -d.score)
+        boxes = np.array([detection.box for detection in found]).reshape(-1, 4)
+        return [found[n] for n in winners(suppress(boxes, 0.4, 0.7, len(found)))]
 
     @staticmethod
     def _verified(
@@ -134,10 +134,10 @@ class Detector:
         return answers
 
 
-def _proposals(peaks: Peaks, known: list[Box], rejected: np.ndarray, count: int) -> list[Box]:
+def _proposals(peaks: np.ndarray, known: list[Box], rejected: np.ndarray, count: int) -> list[Box]:
     """The best peaks that are neither on a known person nor where the network just saw nobody."""
-    kept = winners(suppress(peaks.boxes[:2000], 0.5, 1.0, 5 * count + len(known)))
-    boxes, sure = peaks.boxes[kept], peaks.logits[kept] > _SURE
+    kept = winners(suppress(peaks[:2000], 0.5, 1.0, 5 * count + len(known)))
+    boxes, sure = peaks[kept, :4], peaks[kept, 4] > _SURE
     new = box_iou(boxes, known).max(1, initial=0) < 0.55
     new &= box_iou(boxes, rejected).max(1, initial=0) < 0.6
     wanted = np.clip((new & sure).sum(), count, 4 * count)

@@ -1,5 +1,6 @@
 """The class-specific Hough forest (Gall and Lempitsky 2009): its arrays and its traversal."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,7 +53,8 @@ class Forest:
     silhouette: np.ndarray  # (*MAP) float32: the mean person
     labels: np.ndarray  # (trees, leaves, *SPAN) uint16: a vote's row of `segments`
     segments: np.ndarray  # (n, SEGMENT**2) float32: Seg(v) of equation 18, less the silhouette
-    outline: np.ndarray  # (MAP[0] * MAP[1] + 1, 4) float32: from a figure map and 1 to its box
+    box_steps: np.ndarray  # (trees, leaves, 5, SPAN[1], 5) int8: a vote on the box, by row band
+    box_scale: np.ndarray  # (2, 5): the unit of those steps, and the box without any
 
     def __post_init__(self) -> None:
         """The kernels check no bounds, so a damaged file must be refused here."""
@@ -69,11 +71,16 @@ class Forest:
             and self.silhouette.shape == MAP
             and self.segments.shape[1:] == (SEGMENT**2,)
             and self.labels.max() < len(self.segments)
-            and self.outline.shape == (self.silhouette.size + 1, 4)
+            and self.box_steps.shape == (trees, leaves, 5, SPAN[1], 5)
+            and self.box_scale.shape == (2, 5)
             and max((self.tests & 1023).max(), (self.tests >> 10 & 1023).max()) < PATCH_BYTES
         )
         if not fits:
             raise ValueError("the forest's arrays do not fit together")
+
+    def height_prior(self, height: float, image_height: int) -> float:
+        """What a peak's height in pixels adds to its logit. Small false alarms are commoner."""
+        return float(self.calibration[2] * math.log(min(height, image_height) / 100))
 
 
 @njit(cache=True)

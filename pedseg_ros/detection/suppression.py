@@ -11,7 +11,7 @@ from pedseg_ros.records import Detection
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def suppress(boxes: np.ndarray, overlap: float, inside: float, most: int) -> np.ndarray:
-    """For each of `boxes` (n, 4), best first, the kept box that stands for it, or -1.
+    """For each of `boxes` (n, 4 or more), best first, the kept box that stands for it, or -1.
 
     A box yields to a better one if their IoU is over `overlap`, or if they share more than
     `inside` of the smaller. The search ends when `most` are kept.

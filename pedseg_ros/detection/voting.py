@@ -1,9 +1,9 @@
-"""Hough voting, its peaks, and the back-projection of a peak's votes (Horbert, section 4)."""
+"""Hough voting, and the peaks of the Hough space."""
 
 import numpy as np
 from numba import njit
 
-from pedseg_ros.detection.forest import BALLOT, MAP, REACH, SEGMENT, SKIPPED, SPAN
+from pedseg_ros.detection.forest import BALLOT, REACH, SKIPPED, SPAN
 
 ROWS, COLUMNS = REACH
 _VOTES = BALLOT[0] * BALLOT[1]
@@ -64,44 +64,3 @@ def find_peaks(space: np.ndarray, floor: float, peaks: np.ndarray) -> int:
                 peaks[found, 2] = top
                 found += 1
     return found
-
-
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def back_project(
-    leaves: np.ndarray,
-    row: int,
-    column: int,
-    shares: np.ndarray,
-    labels: np.ndarray,
-    segments: np.ndarray,
-    figure: np.ndarray,
-) -> None:
-    """Fill `figure` (MAP, zeros) with the weighted mean of the votes' labels: equation 18.
-
-    That is the figure map over the sum of both maps, so the ground map is one minus it.
-    """
-    rows, columns, trees = leaves.shape
-    total = np.zeros(MAP, np.float32)
-    label = np.zeros(SEGMENT * SEGMENT, np.float32)
-    for i in range(max(ROWS - row, 0), min(SPAN[0], rows + ROWS - row)):
-        for j in range(max(COLUMNS - column, 0), min(SPAN[1], columns + COLUMNS - column)):
-            own = leaves[row + i - ROWS, column + j - COLUMNS]
-            if own[trees - 1] == SKIPPED:
-                continue
-            weight = np.float32(0)
-            for t in range(trees):
-                share, segment = (
-                    np.float32(shares[t, own[t], i, j]),
-                    segments[labels[t, own[t], i, j]],
-                )
-                weight += share
-                for n in range(SEGMENT * SEGMENT):
-                    label[n] += share * segment[n]
-            for y in range(SEGMENT):
-                for x in range(SEGMENT):
-                    figure[2 * i + y, 2 * j + x] += label[y * SEGMENT + x]
-                    total[2 * i + y, 2 * j + x] += weight
-                    label[y * SEGMENT + x] = 0
-    for y in range(MAP[0]):
-        for x in range(MAP[1]):
-            figure[y, x] /= total[y, x] + 1

@@ -1,4 +1,4 @@
-"""Random changes of light, colour and sharpness."""
+"""Pasting, and random changes of light, colour and sharpness."""
 
 import cv2
 import numpy as np
@@ -16,6 +16,8 @@ def relight(image: np.ndarray, random: np.random.Generator, strength: float = 1.
     gain *= 0.4 if random.random() < 0.04 * strength else 1
     tint = np.exp(random.normal(0, 0.05 * min(saturation, 1), 3))
     curve = _LEVELS**gamma * gain * tint + strength * random.normal(0.01, 0.035)
+    if random.random() < 0.2 * strength:  # hard sunlight: black shadows and burnt highlights
+        curve = (curve - random.uniform(0.05, 0.3)) * random.uniform(1.4, 2.6) + 0.04
     return cv2.LUT(image, np.clip(curve * 255, 0, 255).astype(np.uint8)[None])
 
 
@@ -34,3 +36,8 @@ def degrade(image: np.ndarray, random: np.random.Generator) -> np.ndarray:
         noise = random.integers(-spread, spread + 1, image.shape, np.int16)
         image = np.clip(image + noise, 0, 255).astype(np.uint8)
     return cv2.resize(image, (columns, rows))
+
+
+def pasted(base: np.ndarray, over: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """`over` on top of `base`, where `alpha` (float32, 0 to 1) says so."""
+    return cv2.blendLinear(over, base, alpha, 1 - alpha)

@@ -21,8 +21,8 @@ from pedseg_ros.training.dataset import Picture, load_pictures
 from pedseg_ros.training.forest import calibrated, false_alarms, train_forest
 from pedseg_ros.workers import Workers
 
-VERIFIER_STEPS = 30_000
-_FALSE_ALARMS = 80_000
+_VERIFIER_STEPS = 26_000
+_FALSE_ALARMS = 160_000
 _NEEDS = {"verifier": ("torch", "onnx", "safetensors", "huggingface_hub"), "refiner": ("sklearn",)}
 
 
@@ -66,7 +66,7 @@ def build_models(
         alarms = false_alarms(
             _newest(out, "forest", Forest), backgrounds, _FALSE_ALARMS, random, workers
         )
-        steps = max(round(VERIFIER_STEPS * recipe.effort), 1)
+        steps = max(round(_VERIFIER_STEPS * recipe.effort), 1)
         network = train_verifier(
             cutouts, backgrounds, alarms, steps, recipe.seed, checkpoints / "verifier.pt"
         )

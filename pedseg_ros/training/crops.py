@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from pedseg_ros.detection.verifier import correction
 from pedseg_ros.geometry.window import GRID, Box, box_iou, crop
-from pedseg_ros.training.augment import degrade, relight
-from pedseg_ros.training.cutouts import Backgrounds, Cutout
+from pedseg_ros.training.augment import degrade, pasted, relight
+from pedseg_ros.training.cutouts import Backgrounds, Cutout, Place, standing
 
 # Share of proposals, then the spread of their shift (in heights), log height and log width.
 _EXACT, _FOLLOWED = (0.17, 0.006, 0.01, 0.02), (0.30, 0.04, 0.06, 0.18)
@@ -27,35 +28,57 @@ class Example:
     mask: np.ndarray | None = None
 
 
-def _blend(base: np.ndarray, over: np.ndarray, alpha: np.ndarray) -> np.ndarray:
-    return cv2.blendLinear(over, base, alpha, 1 - alpha)
+class View(NamedTuple):
+    """A box on nobody in a background picture, with quarter turns and the seed of a lighting."""
+
+    picture: int
+    box: Box
+    turns: int
+    light: int
 
 
 class Composer:
-    """Draws examples from cut-out people and backgrounds."""
+    """Draws examples from cut-out people and backgrounds, with the generator `random`."""
 
-    def __init__(
-        self, cutouts: list[Cutout], backgrounds: Backgrounds, random: np.random.Generator
-    ) -> None:
-        self._random = random
+    def __init__(self, cutouts: list[Cutout], backgrounds: Backgrounds) -> None:
+        self.random = np.random.default_rng(0)
         self._backgrounds = backgrounds
-        self._people = [c for c in cutouts for _ in range(4 if c.upright else 1)]
-        self._extras = [c for c in cutouts if c.upright and c.masked and c.box.height >= 80]
+        whole = standing(cutouts)
+        self._people = cutouts + [c for c in cutouts if c.upright] + 3 * whole
+        self._extras = [cutout for cutout in whole if cutout.box.height >= 80]
 
-    def background(self, index: int, box: Box) -> Example:
-        """A crop of nobody."""
-        random = self._random
-        image = crop(self._backgrounds.images[index], box.window())
+    def background(self, view: View) -> Example:
+        """A crop of nobody, near `view`."""
+        random, box = self.random, view.box
+        x, y, tall, wide = random.normal(0, (0.02, 0.02, 0.05, 0.12))
+        centre = box.centre[0] + x * box.height, box.centre[1] + y * box.height
+        box = Box.around(*centre, box.width * np.exp(tall + wide), box.height * np.exp(tall))
+        image = self.look(view._replace(box=box))
         if random.random() < 0.5:
             image = cv2.flip(image, 1)
-        if random.random() < 0.1:
-            image = cv2.flip(image, 0)
         if random.random() < 0.12:  # so that neither a pasted edge nor an image edge means a person
-            image = _blend(image, self._scenery(), self._obstacle())
+            image = pasted(image, self._scenery(), self._obstacle())
         if random.random() < 0.1:
             image[-8:] = image[-9]
             image[:8] = image[8]
-        return Example(degrade(relight(image, random), random))
+        return Example(degrade(image, random))
+
+    def view(self, place: Place) -> View:
+        """A place in a light of its own, and often turned: few pictures are soon known by heart."""
+        picture, box = place
+        turns = int(self.random.choice(4, p=(0.64, 0.1, 0.16, 0.1)))
+        across = np.array([Box.around(*box.centre, box.height, box.width)])
+        if turns % 2 and not self._backgrounds.empty(picture, across)[0]:
+            turns = 0
+        return View(picture, box, turns, int(self.random.integers(2**31)))
+
+    def look(self, view: View) -> np.ndarray:
+        """The crop that `view` stands for."""
+        window, grid = view.box.window(), GRID
+        if view.turns % 2:
+            window, grid = Box.around(*window.centre, window.height, window.width), GRID[::-1]
+        image = np.rot90(crop(self._backgrounds.images[view.picture], window, grid), view.turns)
+        return relight(np.ascontiguousarray(image), np.random.default_rng(view.light))
 
     def person(self) -> Example:
         """A crop on or near a person."""
@@ -64,7 +87,7 @@ class Composer:
                 return example
 
     def _try_person(self) -> Example | None:
-        random = self._random
+        random = self.random
         cutout = self._people[random.integers(len(self._people))]
         whole = cutout.box
         if cutout.upright and random.random() < 0.13:
@@ -84,18 +107,18 @@ class Composer:
         if cutout.masked and cutout.box == whole:
             if cutout.upright and random.random() < (0.15 if cutout.clear else 0.5):
                 shaded = relight(image, random, 1.3) if random.random() < 0.5 else image
-                image = _blend(self._scenery(), shaded, mask)
-            for _ in range(random.choice(3, p=(0.62, 0.28, 0.1)) if self._extras else 0):
+                image = pasted(self._scenery(), shaded, mask)
+            for _ in range(random.choice(3, p=(0.55, 0.35, 0.1)) if self._extras else 0):
                 extra = self._extras[random.integers(len(self._extras))]
                 place, in_front = self._beside(cutout.box, extra.box)
-                if box_iou(proposal, place)[0, 0] > max(0.85 * overlap, 0.2):
+                if box_iou(proposal, place)[0, 0] > max(0.9 * overlap, 0.2):
                     continue
                 pixels, alpha = self._warp(extra, place, window)
-                image = _blend(image, pixels, alpha if in_front else alpha * (1 - mask))
+                image = pasted(image, pixels, alpha if in_front else alpha * (1 - mask))
                 mask = mask * (1 - alpha) if in_front else mask
             if cutout.upright and random.random() < 0.12:
                 alpha = self._obstacle()
-                image, mask = _blend(image, self._scenery(), alpha), mask * (1 - alpha)
+                image, mask = pasted(image, self._scenery(), alpha), mask * (1 - alpha)
         if mask.sum() < 0.3 * area:
             return None
 
@@ -111,7 +134,7 @@ class Composer:
         )
 
     def _propose(self, box: Box, whole: Box) -> Box:
-        random = self._random
+        random = self.random
         kind = _PROPOSALS[random.choice(len(_PROPOSALS), p=[k[0] for k in _PROPOSALS])]
         x, y, tall, wide = random.normal(0, (kind[1], kind[1], kind[2], kind[3]))
         if kind in (_FOUND, _ASTRAY):  # the forest's boxes are all of one shape
@@ -125,7 +148,7 @@ class Composer:
 
     def _image_edge(self, cutout: Cutout) -> Box:
         """An image that shows only part of the person: from very near, or at its side."""
-        random, box = self._random, cutout.box
+        random, box = self.random, cutout.box
         left, top, right, bottom = 0.0, 0.0, *map(float, cutout.pixels.shape[1::-1])
         side = random.random()
         if side < 0.5:
@@ -139,9 +162,12 @@ class Composer:
 
     def _beside(self, box: Box, shape: Box) -> tuple[Box, bool]:
         """Where to paste a neighbour, and whether they stand in front."""
-        random = self._random
+        random = self.random
         height = box.height * np.exp(random.normal(0, 0.2))
-        x = box.centre[0] + random.choice((-1, 1)) * random.uniform(0.08, 0.42) * box.height
+        x = (
+            box.centre[0]
+            + random.choice((-1, 1)) * random.triangular(0.05, 0.12, 0.42) * box.height
+        )
         top = box.top + box.height * random.normal(0, 0.06) - 0.15 * (height - box.height)
         width = height * shape.width / shape.height
         return Box(x - width / 2, top, width, height), top + height > box.bottom
@@ -152,7 +178,7 @@ class Composer:
         x, y = scale * window.width / GRID[1], scale * window.height / GRID[0]
         left = cutout.box.left + scale * (window.left - place.left) + x / 2 - 0.5
         top = cutout.box.top + scale * (window.top - place.top) + y / 2 - 0.5
-        lean = self._random.normal(0, 0.025)
+        lean = self.random.normal(0, 0.025)
         warp = np.array([[x, lean * y, left - lean * y * GRID[0] / 2], [0, y, top]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         pixels = cv2.warpAffine(
@@ -161,12 +187,12 @@ class Composer:
         return cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR), pixels[..., 3] * np.float32(1 / 255)
 
     def _scenery(self) -> np.ndarray:
-        index, box = self._backgrounds.draw(self._random)
+        index, box = self._backgrounds.draw(self.random)
         return crop(self._backgrounds.images[index], box.window())
 
     def _obstacle(self) -> np.ndarray:
         """The alpha of a pole, or of something low or at the side, such as a parked car."""
-        random, (rows, columns) = self._random, GRID
+        random, (rows, columns) = self.random, GRID
         alpha = np.zeros(GRID, np.float32)
         kind = random.random()
         if kind < 0.25:

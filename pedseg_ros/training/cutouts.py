@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ Place = tuple[int, Box]
 """A background picture's index, and a box on nobody in it."""
 
 SHORTEST = 28  # px
+_ODDEST = 0.31  # root mean square of the log ratio to the typical widths
 _TALLEST = 128  # px; taller people are scaled down to save memory and avoid aliasing
 
 
@@ -37,10 +39,11 @@ class Cutout:
         """Whether it looks like a whole standing person, large enough to show detail."""
         return self.box.height >= max(50, 1.7 * self.box.width)
 
-    @property
-    def at_edge(self) -> bool:
-        """Whether the picture's lower edge touches the person, and so may cut off their legs."""
-        return self.box.bottom > len(self.pixels) - 1.5
+    @cached_property
+    def middle(self) -> float:
+        """The column of the mask's centre of mass, which arms and strides hardly move."""
+        columns = self.pixels[..., 3].sum(0)
+        return float(np.average(np.arange(len(columns)) + 0.5, weights=columns))
 
     def cut(self, region: Box) -> "Cutout":
         """What is left when the image ends at the edges of `region`."""
@@ -63,6 +66,23 @@ def cut_out(pictures: Sequence[Picture]) -> list[Cutout]:
     if not any(cutout.upright and cutout.masked for cutout in cutouts):
         raise PedsegError("training needs masks of upright people who are at least 50 px tall")
     return cutouts
+
+
+def standing(cutouts: Sequence[Cutout]) -> list[Cutout]:
+    """The people whose width from head to foot is that of a typical whole, standing one.
+
+    A box's proportions do not tell them from someone seated or seen from the waist up.
+    """
+    upright = [cutout for cutout in cutouts if cutout.upright and cutout.masked]
+    widths = []
+    for cutout in upright:
+        _, top, _, bottom = cutout.box.pixels(cutout.pixels.shape)
+        rows = cutout.pixels[top:bottom, :, 3].sum(1, keepdims=True) / (255 * cutout.box.height)
+        widths.append(cv2.resize(rows, (1, 12), interpolation=cv2.INTER_AREA)[:, 0])
+    profiles = np.log(np.array(widths) + 0.03)
+    oddness = np.sqrt(((profiles - np.median(profiles, 0)) ** 2).mean(1))
+    limit = max(_ODDEST, np.median(oddness))
+    return [cutout for cutout, odd in zip(upright, oddness, strict=True) if odd <= limit]
 
 
 def _recognisable(cutout: Cutout) -> bool:

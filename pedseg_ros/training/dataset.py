@@ -13,9 +13,8 @@ from pycocotools import mask as rle
 
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.geometry.window import Box
+from pedseg_ros.io.stills import LABELS, PERSON_NAMES, locate_image
 
-LABELS = "instances.json"
-PERSON_NAMES = {"person", "pedestrian", "people", "human", "rider", "cyclist"}
 HELD_OUT_SHARE = 0.1
 
 
@@ -83,7 +82,7 @@ def _read(file: Path) -> list[Picture]:
     first_held_out = len(coco["images"]) * (1 - HELD_OUT_SHARE)
     return [
         Picture(
-            _locate(file.parent, image["file_name"]),
+            locate_image(file.parent, image["file_name"]),
             file.parent.name,
             tuple(_label(n, image) for n in notes[image["id"]] if not n.get("iscrowd")),
             tuple(Box(*n["bbox"]) for n in notes[image["id"]] if n.get("iscrowd")),
@@ -92,14 +91,6 @@ def _read(file: Path) -> list[Picture]:
         )
         for index, image in enumerate(coco["images"])
     ]
-
-
-def _locate(folder: Path, name: str) -> Path:
-    name = name.replace("\\", "/")
-    for path in folder / name, folder / "images" / name:
-        if path.is_file():
-            return path
-    raise PedsegError(f"{name} is neither in {folder} nor in {folder / 'images'}")
 
 
 def _label(note: dict[str, Any], image: dict[str, Any]) -> Label:

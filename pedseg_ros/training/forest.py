@@ -9,14 +9,15 @@ from scipy.special import expit
 from tqdm import tqdm
 
 from pedseg_ros.detection.forest import BALLOT, MAP, SEGMENT, SPAN, Forest
-from pedseg_ros.detection.search import Search, person_heights
+from pedseg_ros.detection.search import person_heights, search
+from pedseg_ros.detection.sheets import BANDS, centre_logits, sheet_leaves, voters
 from pedseg_ros.detection.suppression import suppress, winners
 from pedseg_ros.geometry.window import Box, box_iou
 from pedseg_ros.model_files import read_model, save_model
 from pedseg_ros.records import Frame
 from pedseg_ros.training import segments, votes
-from pedseg_ros.training.cutouts import Backgrounds, Cutout, Place
-from pedseg_ros.training.sheets import Sheets, background_sheets, people_sheets
+from pedseg_ros.training.cutouts import Backgrounds, Cutout, Place, standing
+from pedseg_ros.training.sheets import Aim, Sheets, background_sheets, people_sheets
 from pedseg_ros.training.trees import grow_tree, patch_groups
 from pedseg_ros.workers import Workers
 
@@ -38,6 +39,9 @@ def train_forest(
 ) -> Forest:
     """Train a forest, starting after the last round that `checkpoints` holds."""
     count = max(int(_SHEETS * effort), 300)
+    cutouts = standing(cutouts)
+    # Photographs seldom show the full stride of someone who crosses the road.
+    cutouts += [cutout for cutout in cutouts if cutout.box.width > 0.42 * cutout.box.height]
     forest = None
     for number in tqdm(range(_ROUNDS), "forest", unit="round"):
         saved = checkpoints / f"forest-{number}.npz"
@@ -49,7 +53,7 @@ def train_forest(
             false_alarms(forest, backgrounds, 3 * count // 2, random, workers) if forest else []
         )
         places += [backgrounds.draw(random) for _ in range(count // 4 if forest else 2 * count)]
-        missed = people_sheets(cutouts, backgrounds, count // 3, random, missed=True).channels
+        missed = people_sheets(cutouts, backgrounds, count // 2, random, Aim.OFF).channels
         others = Sheets(np.concatenate([background_sheets(backgrounds, places, random), missed]))
         people = people_sheets(cutouts, backgrounds, count, random)
         if forest is None or number < _GROWING_ROUNDS:
@@ -57,8 +61,11 @@ def train_forest(
         forest = votes.with_fitted_weights(forest, people, others, random)
         if number == _ROUNDS - 1:
             forest = segments.with_labels(forest, people, others, random)
-            unseen = people_sheets(cutouts, backgrounds, count // 2, random)
-            forest = segments.with_fitted_maps(forest, unseen)
+            unseen = people_sheets(cutouts, backgrounds, count // 8, random)
+            forest = segments.with_fitted_contrast(forest, unseen)
+            del people, others, missed  # to make room
+            near = people_sheets(cutouts, backgrounds, 3 * count, random, Aim.NEAR)
+            forest = votes.with_box_votes(forest, near, random)
         save_model(checkpoints, saved.stem, forest)
     assert forest is not None
     return forest
@@ -74,8 +81,10 @@ def _extended(
     """`forest` with another round's trees, grown mostly on the sheets that it gets wrong."""
     chances = [np.ones(len(people)), np.ones(len(others))]
     if forest:
-        chances[0] = 0.1 + expit(-votes.centre_logits(forest, people))
-        chances[1] = 0.1 + expit(votes.centre_logits(forest, others))
+        on, off = (
+            centre_logits(forest, voters(forest, s.channels, True)) for s in (people, others)
+        )
+        chances = [0.1 + expit(-on), 0.1 + expit(off)]
 
     def grow(own: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         count, patches, groups = _PATCHES * len(people), [], []
@@ -87,7 +96,8 @@ def _extended(
         tests = grow_tree(np.concatenate(patches), np.concatenate(groups), _DEPTH, own)
         alone = tests[None], np.zeros((1, len(tests)), np.float32), np.zeros(1, np.float32)
         hits, misses = (
-            np.bincount(sheets.leaves(*alone).ravel(), minlength=len(tests)) / len(sheets)
+            np.bincount(sheet_leaves(sheets.channels, *alone).ravel(), minlength=len(tests))
+            / len(sheets)
             for sheets in (people, others)
         )
         return tests, (hits / (hits + misses + 1e-6)).astype(np.float32)
@@ -99,7 +109,7 @@ def _extended(
         tests, purity = np.vstack([forest.tests, tests]), np.vstack([forest.purity, purity])
         weights = np.concatenate([forest.weights, weights])
     floors = np.zeros(len(tests), np.float32)
-    leaves = Sheets(people.channels[:3000]).leaves(tests, purity, floors)
+    leaves = sheet_leaves(people.channels[:3000], tests, purity, floors)
     summed = purity[np.arange(len(tests)), leaves].cumsum(-1)
     for tree, share in _CASCADE.items():
         if tree < len(tests) - 1:
@@ -114,16 +124,16 @@ def _extended(
         silhouette=np.zeros(MAP, np.float32),
         labels=np.zeros((*tests.shape, *SPAN), np.uint16),
         segments=np.zeros((1, SEGMENT**2), np.float32),
-        outline=np.zeros((MAP[0] * MAP[1] + 1, 4), np.float32),
+        box_steps=np.zeros((*tests.shape, BANDS[-1] + 1, SPAN[1], 5), np.int8),
+        box_scale=np.zeros((2, 5)),
     )
 
 
-def _peaks(search: Search, image: np.ndarray, shortest: float, inside: float) -> np.ndarray:
+def _peaks(forest: Forest, image: np.ndarray, shortest: float, workers: Workers) -> np.ndarray:
     """An image's best separate peaks (n, 5): box and logit."""
     heights = person_heights(len(image), shortest, 3)
-    peaks = search.peaks(Frame(0.0, image), heights, _EMPTY_LOGIT + 0.5, narrow=False)
-    kept = winners(suppress(peaks.boxes, 0.35, inside, 250))
-    return np.column_stack([peaks.boxes[kept], peaks.logits[kept]])
+    peaks = search(forest, Frame(0.0, image), heights, _EMPTY_LOGIT + 0.5, False, workers)
+    return peaks[winners(suppress(peaks, 0.35, 1.0, 250))]
 
 
 def false_alarms(
@@ -134,9 +144,9 @@ def false_alarms(
     workers: Workers,
 ) -> list[Place]:
     """The forest's highest peaks on nobody."""
-    search, found = Search(forest, workers), []
+    found = []
     for index, image in enumerate(tqdm(backgrounds.images, "hard negatives", leave=False)):
-        peaks = _peaks(search, image, random.uniform(36, 46), 1.0)
+        peaks = _peaks(forest, image, random.uniform(40, 52), workers)
         peaks = peaks[backgrounds.empty(index, peaks[:, :4])]
         found.append(np.column_stack([peaks, np.full(len(peaks), index)]))
     rows = np.concatenate(found)
@@ -148,9 +158,9 @@ def calibrated(forest: Forest, held_out: Backgrounds, workers: Workers) -> Fores
 
     That depends on the height too: a picture has far more places for small false alarms.
     """
-    search, on, off = Search(forest, workers), [], []
+    on, off = [], []
     for index, (picture, image) in enumerate(zip(held_out.pictures, held_out.images, strict=True)):
-        peaks = _peaks(search, image, 50, 1.0)
+        peaks = _peaks(forest, image, 50, workers)
         heights = np.log(np.minimum(peaks[:, 3], len(image)) / 100)
         inputs = np.column_stack([peaks[:, 4], np.ones(len(peaks)), heights])
         overlaps = box_iou(peaks[:, :4], [person.box for person in picture.people])

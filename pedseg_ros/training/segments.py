@@ -6,8 +6,9 @@ import numpy as np
 from numba import njit
 from scipy.cluster.vq import kmeans2, vq
 
-from pedseg_ros.detection.forest import REACH, SEGMENT, SPAN, Forest
-from pedseg_ros.detection.search import figure_map
+from pedseg_ros.detection.backprojection import figure_maps
+from pedseg_ros.detection.forest import SEGMENT, SPAN, Forest
+from pedseg_ros.detection.sheets import voters
 from pedseg_ros.training.sheets import Sheets
 
 _PROTOTYPES = 512
@@ -38,8 +39,7 @@ def with_labels(
     forest: Forest, people: Sheets, others: Sheets, random: np.random.Generator
 ) -> Forest:
     """Each vote gets its probability, and its people's mean mask from a shared codebook."""
-    every = forest.tests, forest.purity, np.zeros_like(forest.floors)
-    on, off = people.leaves(*every), others.leaves(*every)
+    on, off = (voters(forest, sheets.channels, cascade=False) for sheets in (people, others))
     masks = people.masks * np.float32(1 / 255)
     silhouette = masks.mean(0)
     masks -= silhouette
@@ -61,22 +61,12 @@ def with_labels(
     return replace(forest, shares=shares, silhouette=silhouette, labels=labels, segments=segments)
 
 
-def with_fitted_maps(forest: Forest, people: Sheets) -> Forest:
-    """Fit the maps' contrast, and the box that a map stands for, on people new to the labels.
+def with_fitted_contrast(forest: Forest, people: Sheets) -> Forest:
+    """Scale the labels to fit people who are new to them.
 
     The mean of hundreds of unsure labels departs too timidly from the mean silhouette.
     """
-    leaves = people.voters(forest)
-
-    def maps(of: Forest) -> np.ndarray:
-        return np.array([figure_map(of, own, *REACH) for own in leaves])
-
-    given, wanted = maps(forest) - forest.silhouette, people.masks / 255 - forest.silhouette
-    gain = np.float32((given * wanted).sum() / max((given * given).sum(), 1e-9))
-    forest = replace(forest, segments=forest.segments * gain)
-    inputs = maps(forest).reshape(len(people), -1).astype(float)
-    mean, box = inputs.mean(0), people.boxes.mean(0)
-    inputs -= mean
-    ridge = 0.02 * len(people) * np.eye(inputs.shape[1])
-    slopes = np.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ (people.boxes - box))
-    return replace(forest, outline=np.vstack([slopes, box - mean @ slopes]).astype(np.float32))
+    given = figure_maps(forest, voters(forest, people.channels, cascade=False)) - forest.silhouette
+    wanted = people.masks / 255 - forest.silhouette
+    gain = (given * wanted).sum() / max((given * given).sum(), 1e-9)
+    return replace(forest, segments=forest.segments * np.float32(gain))

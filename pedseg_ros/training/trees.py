@@ -6,17 +6,17 @@ from numba import njit
 
 from pedseg_ros.detection.channels import CHANNELS, ZERO_CHANNEL
 from pedseg_ros.detection.forest import PATCH, SPAN, pack_test
+from pedseg_ros.detection.sheets import BANDS
 
 _CANDIDATES = 2500  # random tests tried at each node
 _JUDGES = 24_000  # patches on which they are compared
 _SMALLEST = 40  # patches in a leaf
-_BANDS = 5  # groups of rows that count as one offset
-_GROUPS = 2 * _BANDS * SPAN[1]
+_GROUPS = 2 * (int(BANDS[-1]) + 1) * SPAN[1]
 
 
 def patch_groups(person: bool, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """What a tree should tell apart: the class of each patch, at each coarse offset."""
-    return 2 * (rows * _BANDS // SPAN[0] * SPAN[1] + columns) + person
+    return 2 * (BANDS[rows] * SPAN[1] + columns) + person
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

@@ -12,15 +12,15 @@ from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from tqdm import tqdm
 
-from pedseg_ros.detection.verifier import Network, network_input
-from pedseg_ros.geometry.window import GRID, Box, crop
-from pedseg_ros.training.crops import Composer, Example
+from pedseg_ros.detection.verifier import Network, correct, network_input
+from pedseg_ros.geometry.window import GRID, Box
+from pedseg_ros.training.crops import Composer, Example, View
 from pedseg_ros.training.cutouts import Backgrounds, Cutout, Place
 from pedseg_ros.training.network import VerifierNet
 
-_PEOPLE, _HARD, _FRESH = 38, 22, 4  # crops of each kind in a batch
+_PEOPLE, _HARD, _FRESH = 38, 24, 2  # crops of each kind in a batch
 _ROUND = 50  # steps between two searches for hard negatives
-_SCREENED, _KEPT, _REMEMBERED = 1536, 96, 8000
+_SCREENED, _KEPT, _REMEMBERED = 2560, 256, 16_000
 _LEARNING_RATE = 1.2e-3
 
 
@@ -31,7 +31,6 @@ def train_verifier(
     steps: int,
     seed: int,
     checkpoint: Path,
-    pretrained: bool = True,
 ) -> Network:
     """Train for `steps` batches, carrying on from `checkpoint` if it exists.
 
@@ -39,7 +38,7 @@ def train_verifier(
     """
     torch.manual_seed(seed)
     net = VerifierNet()
-    if pretrained and not checkpoint.exists():
+    if not checkpoint.exists():
         net.load_pretrained()
     net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     average = AveragedModel(net, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True)
@@ -54,25 +53,28 @@ def train_verifier(
         state = torch.load(checkpoint, weights_only=True)
         for name, part in parts.items():
             part.load_state_dict(state[name])  # type: ignore[attr-defined]
-        done, hard = state["done"], [(index, Box(*box)) for index, box in state["hard"]]
+        done, hard = state["done"], [View(n, Box(*box), *rest) for n, box, *rest in state["hard"]]
 
+    composer = Composer(cutouts, backgrounds)
     progress = tqdm(desc="verifier", total=steps, initial=done, unit="step", mininterval=2)
     while done < steps:
         random = np.random.default_rng([seed, done])  # so that resuming changes nothing
-        composer = Composer(cutouts, backgrounds, random)
-        places = [
-            false_alarms[random.integers(len(false_alarms))]
-            if false_alarms and random.random() < 0.6
-            else backgrounds.draw(random)
+        composer.random = random
+        views = [
+            composer.view(
+                false_alarms[random.integers(len(false_alarms))]
+                if false_alarms and random.random() < 0.7
+                else backgrounds.draw(random)
+            )
             for _ in range(_SCREENED)
         ]
-        hard = (hard + _hardest(net, backgrounds, places))[-_REMEMBERED:]
+        hard = (hard + _hardest(net, composer, backgrounds, views))[-_REMEMBERED:]
         losses = []
         for step in range(done, min(done + _ROUND, steps)):
             chosen = [hard[n] for n in random.integers(len(hard), size=_HARD)]
-            chosen += [places[n] for n in random.integers(len(places), size=_FRESH)]
+            chosen += [views[n] for n in random.integers(len(views), size=_FRESH)]
             batch = [composer.person() for _ in range(_PEOPLE)]
-            batch += [composer.background(index, _shaken(box, random)) for index, box in chosen]
+            batch += [composer.background(view) for view in chosen]
             for group in optimiser.param_groups:
                 group["lr"] = _LEARNING_RATE * min((step + 1) / 100, 1, 2.5 * (1 - step / steps))
             terms = _losses(net, batch)
@@ -86,7 +88,7 @@ def train_verifier(
         done += len(losses)
         progress.set_postfix(dict(zip(("score", "box", "mask"), np.mean(losses, 0), strict=True)))
         state = {name: part.state_dict() for name, part in parts.items()}  # type: ignore[attr-defined]
-        plain = [(index, tuple(map(float, box))) for index, box in hard]
+        plain = [(n, tuple(map(float, box)), *rest) for n, box, *rest in hard]
         torch.save(state | {"done": done, "hard": plain}, checkpoint.with_suffix(".partial"))
         checkpoint.with_suffix(".partial").replace(checkpoint)
     progress.close()
@@ -114,20 +116,26 @@ def _tensor(crops: Sequence[np.ndarray]) -> Tensor:
     return torch.from_numpy(network_input(crops)).contiguous(memory_format=torch.channels_last)
 
 
-def _shaken(box: Box, random: np.random.Generator) -> Box:
-    x, y, tall, wide = random.normal(0, (0.02, 0.02, 0.05, 0.12))
-    centre = box.centre[0] + x * box.height, box.centre[1] + y * box.height
-    return Box.around(*centre, box.width * np.exp(tall + wide), box.height * np.exp(tall))
-
-
-def _hardest(net: VerifierNet, backgrounds: Backgrounds, places: list[Place]) -> list[Place]:
-    crops = [crop(backgrounds.images[index], box.window()) for index, box in places]
+def _hardest(
+    net: VerifierNet, composer: Composer, backgrounds: Backgrounds, views: list[View]
+) -> list[View]:
+    """The views most like a person; every other one moved to where the network would look next."""
+    crops = [composer.look(view) for view in views]
     net.eval()
     with torch.no_grad():
         batches = (_tensor(crops[start : start + 64]) for start in range(0, len(crops), 64))
-        logits = torch.cat([net.encode(batch)[0][:, 0] for batch in batches])
+        verdicts = torch.cat([net.encode(batch)[0] for batch in batches])
     net.train()
-    return [places[n] for n in logits.topk(_KEPT).indices.tolist()]
+    hardest = []
+    for rank, n in enumerate(verdicts[:, 0].topk(_KEPT).indices.tolist()):
+        view = views[n]
+        moved = correct(view.box, verdicts[n, 1:].clamp(-3, 3).tolist())
+        moved = moved.clipped(backgrounds.images[view.picture].shape)
+        movable = rank % 2 and not view.turns and min(moved[2:]) > 4
+        if movable and backgrounds.empty(view.picture, np.array([moved]))[0]:
+            view = view._replace(box=moved)
+        hardest.append(view)
+    return hardest
 
 
 def _losses(net: VerifierNet, batch: list[Example]) -> Tensor:

@@ -1,4 +1,4 @@
-"""Fits the weights of the forest's votes."""
+"""Fits the forest's votes: for a person's centre, and for their box."""
 
 from dataclasses import replace
 
@@ -6,9 +6,11 @@ import numpy as np
 from numba import njit
 
 from pedseg_ros.detection.forest import BALLOT, SKIPPED, SPAN, Forest
+from pedseg_ros.detection.sheets import BANDS, voters
 from pedseg_ros.training.sheets import Sheets
 
 _RATES = (0.008, 0.008, 0.004, 0.002)  # one for each pass over the sheets
+_BOX_RATES = (0.5, 0.3, 0.1)  # likewise: the share of a sheet's error that a step removes
 _NEIGHBOUR = 0.5  # of a step, for the votes one row up and down
 _DROPOUT = 0.3  # share of the patches left out of a step, as if hidden
 
@@ -43,28 +45,13 @@ def _descend(
                     column[r + 2] += rate * error * _NEIGHBOUR
 
 
-def _by_place(forest: Forest) -> np.ndarray:
-    """The votes' logits (trees, leaves, *SPAN), by the patch's place rather than its offset."""
-    return np.flip(forest.weights[..., : SPAN[0], : SPAN[1]], (2, 3)) * forest.calibration[0]
-
-
-def centre_logits(forest: Forest, sheets: Sheets) -> np.ndarray:
-    """The forest's logit at the centre of each sheet."""
-    leaves, weights = sheets.voters(forest), _by_place(forest).astype(np.float32)
-    rows, columns = np.indices(SPAN)
-    alive = leaves[..., -1] != SKIPPED
-    logits = np.full(len(sheets), forest.calibration[1])
-    for tree, own in enumerate(weights):
-        logits += (own[leaves[..., tree] * alive, rows, columns] * alive).sum((1, 2))
-    return logits
-
-
 def with_fitted_weights(
     forest: Forest, people: Sheets, others: Sheets, random: np.random.Generator
 ) -> Forest:
     """Adjust the votes so that their sum tells people from others (after Maji and Malik 2009)."""
-    leaves = np.concatenate([people.voters(forest), others.voters(forest)])
-    logits = np.pad(_by_place(forest).transpose(3, 0, 1, 2), [(0, 0)] * 3 + [(1, 1)])
+    leaves = np.concatenate([voters(forest, s.channels, cascade=True) for s in (people, others)])
+    by_place = np.flip(forest.weights[..., : SPAN[0], : SPAN[1]], (2, 3)) * forest.calibration[0]
+    logits = np.pad(by_place.transpose(3, 0, 1, 2), [(0, 0)] * 3 + [(1, 1)])
     logits = np.ascontiguousarray(logits, np.float32)
     bias = forest.calibration[1]
     for rate in _RATES:
@@ -74,3 +61,35 @@ def with_fitted_weights(
     by_offset = np.flip(logits[..., 1:-1].transpose(1, 2, 3, 0), (2, 3))
     weights[..., : SPAN[0], : SPAN[1]] = np.round(by_offset / unit)
     return replace(forest, weights=weights, calibration=np.array([unit, bias, 0.0]))
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _regress(
+    leaves: np.ndarray, wanted: np.ndarray, order: np.ndarray, steps: np.ndarray, rate: float
+) -> None:
+    """A pass of least squares, so that a sheet's `steps` add up to its row of `wanted`."""
+    error = np.empty(5, np.float32)
+    for n in order:
+        error[:] = wanted[n]
+        for update in (False, True):
+            for r in range(SPAN[0]):
+                for c in range(SPAN[1]):
+                    for t in range(leaves.shape[3]):
+                        step = steps[t, leaves[n, r, c, t], BANDS[r], c]
+                        for k in range(5):
+                            if update:
+                                step[k] += rate * error[k]
+                            else:
+                                error[k] -= step[k]
+
+
+def with_box_votes(forest: Forest, people: Sheets, random: np.random.Generator) -> Forest:
+    """Teach the leaves where the box of a roughly centred person is."""
+    leaves, mean = voters(forest, people.channels, cascade=False), people.boxes.mean(0)
+    steps = np.zeros(forest.box_steps.shape, np.float32)
+    for share in _BOX_RATES:
+        order = random.permutation(len(leaves))
+        _regress(leaves, people.boxes - mean, order, steps, share / leaves[0].size)
+    units = np.maximum(np.abs(steps).reshape(-1, 5).max(0), 1e-9) / 127
+    rounded = np.round(steps / units).astype(np.int8)
+    return replace(forest, box_steps=rounded, box_scale=np.array([units, mean], float))

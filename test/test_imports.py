@@ -1,0 +1,60 @@
+"""The import rules of docs/architecture.md."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pedseg_ros
+
+ROOT = Path(pedseg_ros.__file__).parent
+ALGORITHMS = {"geometry", "stereo", "detection", "tracking", "refinement"}
+BASICS = {"errors", "options", "records", "workers"}
+ROS = ("rclpy", "rcl_interfaces", "tf2_ros", "launch", "launch_ros", "ament_index_python")
+FILES = {"os", "pathlib", "io", "sys", "json", "yaml", "logging", "tqdm", "time", "pickle"}
+SOURCES = sorted(path.relative_to(ROOT) for path in ROOT.rglob("*.py"))
+
+
+def nodes_of(source):
+    return list(ast.walk(ast.parse((ROOT / source).read_text())))
+
+
+def imports_of(source):
+    """Every imported name, as its dotted parts."""
+    names = []
+    for node in nodes_of(source):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            names += [f"{node.module}.{alias.name}" for alias in node.names]
+    return [name.split(".") for name in names]
+
+
+@pytest.mark.parametrize("folder", sorted(ALGORITHMS))
+def test_algorithms_know_no_files_no_printing_and_no_global_state(folder):
+    for source in (source for source in SOURCES if source.parts[0] == folder):
+        for name in imports_of(source):
+            assert name[0] not in FILES, source
+            assert name[0] != "pedseg_ros" or name[1] in ALGORITHMS | BASICS, source
+        for node in nodes_of(source):
+            assert not isinstance(node, ast.Global), source
+            assert not (isinstance(node, ast.Name) and node.id in ("print", "open")), source
+
+
+def test_only_nodes_import_ros():
+    for source in SOURCES:
+        ros = [n[0] for n in imports_of(source) if n[0] in ROS or n[0].endswith("_msgs")]
+        assert source.parts[0] == "nodes" or not ros, source
+
+
+def test_only_training_imports_the_training_libraries():
+    for source in SOURCES:
+        heavy = {name[0] for name in imports_of(source)} & {"torch", "sklearn", "huggingface_hub"}
+        assert source.parts[0] == "training" or not heavy, source
+
+
+def test_settings_load_without_numpy():
+    code = "import sys, pedseg_ros; pedseg_ros.Settings(); print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
