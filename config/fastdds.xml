@@ -1,7 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS's default shared-memory segment is smaller than one image, so best-effort images get
-     lost and reliable ones are resent. The profile matters in the process that publishes. -->
-<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+<!-- fastrtps.xml as Fast DDS 3 spells it: for Kilted and later. -->
+<profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
     <transport_descriptor>
       <transport_id>pedseg_shared_memory</transport_id>
@@ -25,10 +24,10 @@
   <!-- A lost fragment is resent at the next heartbeat, which by default is 3 s away. -->
   <data_writer profile_name="pedseg_writer" is_default_profile="true">
     <times>
-      <heartbeatPeriod>
+      <heartbeat_period>
         <sec>0</sec>
         <nanosec>100000000</nanosec>
-      </heartbeatPeriod>
+      </heartbeat_period>
     </times>
   </data_writer>
 </profiles>

@@ -21,18 +21,20 @@ from std_msgs.msg import Header
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.nodes import parameters, qos
 from pedseg_ros.nodes.health import ERROR, WARN, Health
+from pedseg_ros.nodes.heap import Heap
 from pedseg_ros.nodes.settings import FIXED_ONCE_CONFIGURED, NodeSettings, updated
 from pedseg_ros.settings import Settings
 
-# rclpy's default event handlers are left out below: each one slows every wait of the executor.
 _TICK = 0.2
+_TRIM_EVERY = 10.0
 _REPORT_EVERY = 1.0  # REP 107
 
 
 class BaseNode(LifecycleNode):
     """Configuring loads and compiles; activating subscribes, so no frame waits for either.
 
-    A subclass names its parameters in `USES`, and fills in the methods below `start`.
+    A subclass names its parameters in `USES`, and fills in the methods below `start`. Topics go
+    without rclpy's default event handlers, each of which slows every wait of the executor.
     """
 
     USES: ClassVar[tuple[str, ...]] = ()
@@ -53,7 +55,9 @@ class BaseNode(LifecycleNode):
         (service,) = (each for each in self.services if each.srv_type is ChangeState)
         service.callback = partial(self._change_state, service.callback)
         # The ROS clock may be a simulation's, which can stand still.
-        self.create_timer(_TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(_TICK, self._tick, clock=steady)
+        self.create_timer(_TRIM_EVERY, Heap().trim, clock=steady)
 
     def start(self) -> None:
         """Go through the lifecycle's first transitions, unless a manager is to."""

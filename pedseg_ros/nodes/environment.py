@@ -1,17 +1,26 @@
-"""What a process must settle before ROS and NumPy are loaded."""
+"""Environment variables that must be set before ROS and NumPy are loaded."""
 
-import ctypes
 import os
-import platform
 import secrets
 from collections.abc import Mapping
+from importlib.metadata import version
 from pathlib import Path
 
 from pedseg_ros.paths import config_folder
 
-PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_KILTED = 9  # the major version of its rclpy
 _WAYS_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE", "CYCLONEDDS_URI")
+
+
+def dds_profile() -> tuple[str, str]:
+    """The variable, and its value, that give a process the package's DDS profile.
+
+    Fast DDS 3 came with Kilted. It reads both variables, and rejects the older spelling.
+    """
+    newer = int(version("rclpy").partition(".")[0]) >= _KILTED
+    file = "fastdds.xml" if newer else "fastrtps.xml"
+    return PROFILE_VARIABLES[newer], str(config_folder() / file)
 
 
 def node_environment(current: Mapping[str, str]) -> dict[str, str]:
@@ -19,17 +28,8 @@ def node_environment(current: Mapping[str, str]) -> dict[str, str]:
     added = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     own_profile = any(current.get(name) for name in PROFILE_VARIABLES)
     if not own_profile and not Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
-        # Kilted's Fast DDS 3 reads the first name, and the 2.x of earlier releases the second.
-        added |= dict.fromkeys(PROFILE_VARIABLES, str(config_folder() / "fastdds.xml"))
+        added.update([dds_profile()])
     return {name: value for name, value in added.items() if not current.get(name)}
-
-
-def keep_freed_memory() -> None:
-    """Have glibc reuse image-sized blocks. Mapping each afresh costs a fifth of the nodes' time."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
 
 
 def isolate(log_folder: Path) -> None:

@@ -12,12 +12,19 @@ from sensor_msgs.msg import CompressedImage
 
 from pedseg_ros.nodes import parameters, qos
 from pedseg_ros.nodes.base import BaseNode
+from pedseg_ros.nodes.environment import dds_profile
 from pedseg_ros.nodes.health import WARN
-from pedseg_ros.paths import config_folder
 
 
 def _type_name(kind: type) -> str:
     return f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
+
+
+def _remedy() -> str:
+    return (
+        "its publisher is best-effort, and Fast DDS's default shared memory is smaller than an"
+        f" image; make it reliable, or start it with {'='.join(dds_profile())}"
+    )
 
 
 class ForeignTopic:
@@ -80,7 +87,7 @@ class ForeignTopic:
         if self.publishers and self._reliable:
             return f"{topic} has a publisher, but nothing arrives"
         if self.publishers:
-            return f"{topic} has a publisher, but nothing arrives: {self._remedy()}"
+            return f"{topic} has a publisher, but nothing arrives: {_remedy()}"
         if others := self._node.get_publishers_info_by_topic(self.name):
             return f"{self.name} carries {others[0].topic_type}, which is not supported"
         kinds = {_type_name(kind) for _, kind in self._offers}
@@ -93,13 +100,6 @@ class ForeignTopic:
         known = [name for name in known if not any(part in name for part in ours)]
         hint = "".join(f"; did you mean {name}?" for name in get_close_matches(self.name, known, 1))
         return f"nothing publishes {self.name}{hint}"
-
-    def _remedy(self) -> str:
-        return (
-            "its publisher is best-effort, and Fast DDS's default shared memory is smaller than an"
-            " image; make it reliable, or start it with"
-            f" FASTRTPS_DEFAULT_PROFILES_FILE={config_folder() / 'fastdds.xml'}"
-        )
 
     def _subscribe(self, topic: str, kind: type, reliable: bool, latched: bool) -> None:
         if (choice := (topic, kind, reliable, latched)) == self._choice:
@@ -131,7 +131,7 @@ class ForeignTopic:
         if last and self._number and self._number > last + 1 and self.publishers == 1:
             self.lost += self._number - last - 1
             if len(self._offers) > 1:
-                cause = "they come too fast" if self._reliable else self._remedy()
+                cause = "they come too fast" if self._reliable else _remedy()
                 text = f"images on {self._subscription.topic_name} are lost on the way: {cause}"
                 self._node.health.report(WARN, "lost", text)
         with self._node.surviving():

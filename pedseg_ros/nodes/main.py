@@ -9,7 +9,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from pedseg_ros.errors import PedsegError
-from pedseg_ros.nodes.environment import keep_freed_memory, node_environment
+from pedseg_ros.nodes.environment import node_environment
 
 _STOP = {signal.SIGINT, signal.SIGTERM}
 _GRACE = 1.5
@@ -35,7 +35,6 @@ def run(name: str, tethered: bool = False) -> int:
     if tethered:
         threading.Thread(target=watch, args=[lambda: os.read(0, 1)], daemon=True).start()
     os.environ.update(node_environment(os.environ))
-    keep_freed_memory()
 
     import rclpy
     from rclpy.executors import SingleThreadedExecutor

@@ -51,5 +51,6 @@ def plug_in(cluster, probe):
         yield connect
     cluster.check()
     for name in cluster.processes:
-        print(cluster.log(name)[-1500:])
-        assert "Traceback" not in cluster.log(name)
+        log = cluster.log(name)
+        print(log[-1500:])
+        assert "Traceback" not in log and "XMLPARSER" not in log

@@ -106,7 +106,7 @@ def test_a_best_effort_camera_works_and_its_loss_is_diagnosed(plug_in, probe):
             camera.publishers["left"].publish(messages["left"])
 
     def diagnosed():
-        return "FASTRTPS_DEFAULT_PROFILES_FILE" in probe.monitor.statuses["disparity"].message
+        return "_DEFAULT_PROFILES_FILE=" in probe.monitor.statuses["disparity"].message
 
     camera.stream_until(diagnosed, burst)
     assert probe.count("disparity", "lost_in_transport") > 0

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -68,7 +69,9 @@ def test_the_manifest_and_setup_agree_on_the_version():
 
 @pytest.mark.parametrize("name", PROFILE_VARIABLES)
 def test_a_users_dds_profile_is_respected(name):
-    assert node_environment({})[name] == str(CONFIG / "fastdds.xml")
+    pytest.importorskip("rclpy", reason="needs ROS 2 or its wheels")
+    (ours,) = set(node_environment({})) & set(PROFILE_VARIABLES)
+    assert Path(node_environment({})[ours]).is_file()
     assert not set(node_environment({name: "mine.xml"})) & set(PROFILE_VARIABLES)
 
 

@@ -1,0 +1,21 @@
+"""Tunes glibc's allocator for image-sized messages. Other C libraries are left as they are."""
+
+import ctypes
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+class Heap:
+    """Once made, freed images are reused. Mapping each afresh costs a fifth of the nodes' time."""
+
+    def __init__(self) -> None:
+        self._libc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+        if self._libc:
+            self._libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+            self._libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+    def trim(self) -> None:
+        """Give back what a backlog of frames has left behind."""
+        if self._libc:
+            self._libc.malloc_trim(0)
