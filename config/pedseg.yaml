@@ -91,7 +91,7 @@
 
     tracker:
       # Detections above this score add to the evidence for a person; weaker ones only sustain.
-      # (0.01 to 0.99)
+      # (0.001 to 0.99)
       start_score: 0.4
       # Evidence (log odds above start_score, summed every 0.1 s) at which a person is reported.
       # Lower is sooner, with more false alarms. (0 to 5)
@@ -151,7 +151,7 @@
       colour: true
       # Use disparity, where there is any.
       disparity: true
-      # Use the detector's figure map, or failing that the level set.
+      # Use the detector's figure map, averaged with a track's level set.
       figure: true
       # Prefer outlines between pixels of different colour.
       colour_edges: true

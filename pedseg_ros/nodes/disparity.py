@@ -30,7 +30,7 @@ from pedseg_ros.settings import Settings
 from pedseg_ros.stages import make_depth_stage
 from pedseg_ros.workers import Workers
 
-_CALIBRATION_WAIT = 0.5  # s; drivers send camera_info just after the first image
+_CALIBRATION_WAIT = 1.0  # s; drivers send camera_info just after the first image
 _OTHER_CLOCK = 300.0  # s; stamps that were always this old are a recording's, not stale
 _LONGEST_BACKLOG = 10  # images; as deep as the subscriptions' queues
 

@@ -62,10 +62,20 @@ class ForeignTopic:
         self._choice: object = None
         # Waiting for a publisher to appear before subscribing would lose its first messages.
         self._subscribe(*self._offers[-1 if node.own.compressed else 0], True, False)
+        # A driver's images can push its first small message out of shared memory, and a reliable
+        # subscription then holds back all later ones until a heartbeat, 3 s on. This one does not.
+        self._scout = None
+        if latched:
+            hasty = qos.profile(1, reliable=False)
+            self._scout = node.create_subscription(kind, self.name, self._deliver, hasty)
+            node.inputs.append(self._scout)
         self.follow()
 
     def follow(self) -> None:
         """Look at the present publishers, and subscribe anew if they call for it."""
+        if self._scout and self.received:
+            self._node.unlisten(self._scout)
+            self._scout = None
         for topic, kind in self._offers[:: -1 if self._node.own.compressed else 1]:
             offered = [
                 info.qos_profile
@@ -125,8 +135,6 @@ class ForeignTopic:
         self._choice, self._reliable, self._number = choice, reliable, None
 
     def _receive(self, message: Any, info: dict[str, Any]) -> None:
-        self._heard_at = time.monotonic()
-        self.received += 1
         last, self._number = self._number, info["publication_sequence_number"]
         if last and self._number and self._number > last + 1 and self.publishers == 1:
             self.lost += self._number - last - 1
@@ -134,5 +142,10 @@ class ForeignTopic:
                 cause = "they come too fast" if self._reliable else _remedy()
                 text = f"images on {self._subscription.topic_name} are lost on the way: {cause}"
                 self._node.health.report(WARN, "lost", text)
+        self._deliver(message)
+
+    def _deliver(self, message: Any) -> None:
+        self._heard_at = time.monotonic()
+        self.received += 1
         with self._node.surviving():
             self._callback(message)

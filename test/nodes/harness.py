@@ -119,7 +119,7 @@ class Camera:
 
     def __init__(self, probe, mode="stereo", *, reliable=True, jpeg=False, latched=False, **topics):
         self.probe, self.mode, self.jpeg = probe, mode, jpeg
-        self.stamp = next(_starts)
+        self.stamp, self.calibrations = next(_starts), {}
         picture, suffix = (CompressedImage, "/compressed") if jpeg else (Image, "")
         roles = {
             "odom": (Odometry, "odom"),
@@ -168,8 +168,14 @@ class Camera:
         if change:
             change(messages)
         for role, message in messages.items():
-            self.publishers[role].publish(message)
+            self.publish(role, message)
         return self.stamp
+
+    def publish(self, role, message):
+        self.publishers[role].publish(message)
+        if role.endswith("info") and self.calibrations.get(role) != list(message.p):
+            self.calibrations[role] = list(message.p)
+            time.sleep(0.15)  # or the images may push it out of the default shared memory
 
     def show(self, views, change=None):
         """Send each view when the last has been answered, and return the last one's stamp."""

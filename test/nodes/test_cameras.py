@@ -144,11 +144,11 @@ def test_calibration_sent_once_holds_until_it_changes(plug_in, probe):
     infos = camera.messages(VIEWS[0])
     for role in ("left_info", "right_info"):
         infos[role].header = MESSAGES.header(0, FRAME_ID)
-        camera.publishers[role].publish(infos[role])
+        camera.publish(role, infos[role])
     before = assert_found(probe.people(camera.show(VIEWS, images_only)), VIEWS[-1])
 
     infos["right_info"].p[3] *= 0.8
-    camera.publishers["right_info"].publish(infos["right_info"])
+    camera.publish("right_info", infos["right_info"])
     camera.stamp += 60 * SECOND
     after = probe.people(camera.show(VIEWS, images_only))
     for person in before:
