@@ -10,6 +10,7 @@ from sensor_msgs.msg import PointCloud2
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.io.stamps import stamp_of
 from pedseg_ros.io.working_size import WorkingSize
+from pedseg_ros.nodes.backlog import Backlog
 from pedseg_ros.nodes.follower import CONTEXT, Parts, StageNode
 from pedseg_ros.nodes.foreign import ForeignTopic
 from pedseg_ros.nodes.health import ERROR
@@ -62,7 +63,7 @@ class DetectorNode(StageNode):
             callback = partial(self.gather, EXTERNAL)
             self._external = ForeignTopic(self, Detection2DArray, EXTERNAL, callback)
             self._throttle = Throttle(self, self._resume)
-            self._pending: Parts | None = None
+            self._pending: Backlog[Parts] = Backlog(self.health.drop)
             self._matched_at = 0
 
     def needed(self, context: Context) -> list[str]:
@@ -72,14 +73,13 @@ class DetectorNode(StageNode):
         if not self.own.external_detections:
             super().complete(parts)
             return
-        if self._pending:
-            self.health.drop("they come faster than the pipeline can work")
-        self._pending, self._matched_at = parts, self._external.received
+        self._pending.put(parts)
+        self._matched_at = self._external.received
         self._resume()
 
     def _resume(self) -> None:
-        if self._pending and self._throttle.has_room():
-            parts, self._pending = self._pending, None
+        while self._pending and self._throttle.has_room():
+            parts = self._pending.take()
             self._throttle.sent(stamp_of(parts[CONTEXT]))
             super().complete(parts)
 

@@ -1,7 +1,6 @@
 """disparity_node: the only listener to the camera. It chooses the frames that all stages see."""
 
 import time
-from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -19,6 +18,7 @@ from pedseg_ros.io.pairing import Pair
 from pedseg_ros.io.stamps import seconds
 from pedseg_ros.io.working_size import WorkingSize
 from pedseg_ros.nodes import qos
+from pedseg_ros.nodes.backlog import Backlog
 from pedseg_ros.nodes.base import BaseNode, publish_if_heard
 from pedseg_ros.nodes.foreign import ForeignTopic
 from pedseg_ros.nodes.health import ERROR, WARN
@@ -32,7 +32,7 @@ from pedseg_ros.workers import Workers
 
 _CALIBRATION_WAIT = 1.0  # s; drivers send camera_info just after the first image
 _OTHER_CLOCK = 300.0  # s; stamps that were always this old are a recording's, not stale
-_LONGEST_BACKLOG = 10  # images; as deep as the subscriptions' queues
+_QUEUE_DEPTH = 10  # of the image subscriptions
 
 
 class DisparityNode(BaseNode):
@@ -160,7 +160,7 @@ class DisparityNode(BaseNode):
         for side, info in self._infos.items():
             self._intake.add_info(side, info)
         self._sight = FrameHealth(settings.input)
-        self._pending: tuple[Pair, float] | None = None
+        self._pending: Backlog[tuple[Pair, float]] = Backlog(self.health.drop)
         self._last_frame: Frame | None = None
         self._paired_at = self._imaged_at = time.monotonic()
         self._arrivals = self._arrivals_seen = 0
@@ -193,10 +193,8 @@ class DisparityNode(BaseNode):
             self._imaged_at, self._first_image_at = now, self._first_image_at or now
             self._arrivals += 1
         for pair in self._intake.add_image(role, image):
-            if self._pending:
-                self.health.drop("they come faster than the pipeline can work")
-                pair = replace(pair, restarted=pair.restarted or self._pending[0].restarted)
-            self._pending, self._paired_at = (pair, time.time()), now
+            self._pending.put((pair, time.time()))
+            self._paired_at = now
             self._resume()
 
     def _resume(self) -> None:
@@ -208,15 +206,16 @@ class DisparityNode(BaseNode):
             return
         if not (self.own.external_detections or self._throttle.has_room()):
             return
-        if self._arrivals_seen < self._arrivals < _LONGEST_BACKLOG:
-            # The executor takes one image a round. Let it empty its queue, to work on the newest.
+        if self._arrivals_seen < self._arrivals < _QUEUE_DEPTH:
+            # The executor takes one image a round. Let it empty its queue, to see the backlog.
             self._arrivals_seen = self._arrivals
             self._wake.trigger()
             return
-        (pair, received), self._pending = self._pending, None
+        pair, received = self._pending.take()
         self._arrivals = self._arrivals_seen = 0
         with self.surviving(lambda: self._skipped.publish(pair.left.header)), self.health.timing():
             self._process(pair, received)
+        self._resume()
 
     def _awaits_calibration(self) -> bool:
         sides = ("left", "right") if self._mode == "stereo" else ("left",)
@@ -236,7 +235,7 @@ class DisparityNode(BaseNode):
     def _process(self, pair: Pair, received: float) -> None:
         self._check_age(pair)
         shot = self._intake.develop(pair)
-        if shot.restarted:
+        if self._last_frame and shot.seconds <= self._last_frame.stamp:
             self._sight.reset()
             self.stage.reset()
         if fault := self._sight.check(shot.seconds, shot.left):

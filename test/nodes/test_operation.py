@@ -52,7 +52,7 @@ def test_a_stalled_stage_costs_frames_but_builds_no_backlog(cluster, plug_in, pr
         cluster.processes["tracker"].resume()
     assert len(probe.people(newest)) >= 2
     answered = [stamp for stamp in list(probe.heard["people"]) if stamp > start]
-    assert len(answered) <= NodeSettings().frames_in_flight + 3
+    assert len(answered) <= NodeSettings().frames_in_flight + 6
     until(lambda: {probe.count(name, "frames") for name in STAGES} == {len(answered) + 1})
 
 
