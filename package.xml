@@ -33,6 +33,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- PyMaxflow and pycocotools come from pip: see docs/install.md. -->
+  <exec_depend>python3-lz4</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>

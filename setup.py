@@ -39,6 +39,8 @@ setup(
         "PyMaxflow>=1.3",
         "onnxruntime>=1.17",
         "rosbags>=0.11",
+        "lz4",
+        "backports.zstd; python_version < '3.14'",
         "PyYAML>=6",
         "tqdm>=4.60",
         "pycocotools>=2.0.7",

@@ -7,6 +7,9 @@ from importlib.util import find_spec
 from pedseg_ros.cli import common
 from pedseg_ros.errors import PedsegError
 
+# Old stamps and a slow disk are no faults here.
+_PATIENT = {"max_age": 0.0, "input_timeout": 600.0}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_input_arguments(parser, default="street")
@@ -52,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
         "notes": recording.notes,
         "settings": settings.values(),
     }
-    with writer, Cluster(STAGES, settings.values() | {"max_age": 0.0}) as cluster:
+    with writer, Cluster(STAGES, settings.values() | _PATIENT) as cluster:
         replay = Replay(cluster, recording)
         replay.run(common.progress(recording, recording.length), arguments.rate, writer)
         if not writer.frames:
