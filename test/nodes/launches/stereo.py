@@ -66,6 +66,7 @@ class TestStereo(LaunchTest):
             at, link.transform.rotation = link.transform.translation, pose.orientation
             at.x, at.y, at.z = pose.position.x + 5 * offset, pose.position.y, pose.position.z
             broadcaster.sendTransform(link)
+        broadcaster.pub_tf.wait_for_all_acked()  # or the images may push them out of shared memory
         people = probe.people(camera.show([view]))
 
         assert probe.message(solid, stamp).header.frame_id == "odom"
