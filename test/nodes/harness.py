@@ -8,6 +8,7 @@ from functools import cache, partial
 import cv2
 import numpy as np
 from nav_msgs.msg import Odometry
+from rclpy.event_handler import PublisherEventCallbacks
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from std_msgs.msg import Header
 
@@ -136,6 +137,8 @@ class Camera:
                 kind,
                 topics.get(role, topic),
                 qos.profile(10, reliable=reliable, latched=latched and kind is CameraInfo),
+                # `close` would destroy these under the spinning thread's feet.
+                event_callbacks=PublisherEventCallbacks(use_default_callbacks=False),
             )
             for role, (kind, topic) in roles.items()
         }

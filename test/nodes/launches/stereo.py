@@ -56,7 +56,7 @@ class TestStereo(LaunchTest):
         flat, solid = "people/detections_2d", "people/detections_3d"
         probe, camera = self.start(**{flat: Detection2DArray, solid: Detection3DArray})
         broadcaster, buffer = TransformBroadcaster(probe.node), Buffer()
-        listener = TransformListener(buffer, probe.node)
+        self.listener = TransformListener(buffer, probe.node)
         until(lambda: broadcaster.pub_tf.get_subscription_count() == 2)
         stamp, view = camera.show(VIEWS[:-1]) + PERIOD, VIEWS[-1]
         for offset in (-1, 1):  # only halfway between the two is the camera where it really is
@@ -86,7 +86,6 @@ class TestStereo(LaunchTest):
         until(lambda: buffer.can_transform("pedseg_ground", FRAME_ID, Time()))
         camera_at = buffer.lookup_transform("pedseg_ground", FRAME_ID, Time()).transform.translation
         assert abs(camera_at.z - view.plane.height) < 0.1
-        listener.unregister()
 
     def test_3_a_killed_tracker_comes_back_with_new_ids(self, launches):
         probe, camera = self.start()
