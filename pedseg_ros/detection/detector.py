@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from pedseg_ros.detection.backprojection import describe_peaks
 from pedseg_ros.detection.forest import Forest
 from pedseg_ros.detection.memory import Memory
+from pedseg_ros.detection.proposals import blind_spots, from_peaks
 from pedseg_ros.detection.search import person_heights, search
 from pedseg_ros.detection.settings import DetectorSettings
 from pedseg_ros.detection.suppression import compete, suppress, winners
@@ -22,7 +23,6 @@ from pedseg_ros.workers import Workers
 _PROPOSAL_FLOOR = -7.0  # the forest's logit, below which a peak is not worth verifying
 _STILL_FLOOR = 0.01  # score
 _STILL_PROPOSALS = 100
-_SURE = -1.0  # the forest's logit, above which a peak is verified whatever the number of others
 
 
 class Detector:
@@ -39,7 +39,6 @@ class Detector:
     def reset(self) -> None:
         """Forget earlier frames."""
         self._memory = Memory()
-        self._turn = 0
 
     def warm_up(self) -> None:
         """Compile or load every kernel."""
@@ -54,11 +53,10 @@ class Detector:
         settings = self.settings
         if not self._memory.continues(frame):
             self.reset()
-        heights = self._heights(frame)
-        if self._turn:
-            heights = heights[self._turn % settings.scale_step :: settings.scale_step]
-        count = settings.proposals * (1 if self._turn else 2)
-        self._turn += 1
+        heights, turn = self._heights(frame), self._memory.turn
+        if turn:
+            heights = heights[turn % settings.scale_step :: settings.scale_step]
+        count = settings.proposals * (1 if turn else 2)
         return self._find(frame, heights, settings.min_score, count, self._memory)
 
     def detect(self, frame: Frame) -> list[Detection]:
@@ -90,7 +88,8 @@ class Detector:
         peaks = search(self._forest, frame, heights, _PROPOSAL_FLOOR, narrow, self._workers)
         if self._verifier:
             known = memory.expected(frame.stamp)
-            proposals = _proposals(peaks, known, memory.rejected(frame.stamp), count)
+            proposals = from_peaks(peaks, known, memory.rejected(frame.stamp), count)
+            proposals += blind_spots(frame.image.shape, known, memory.turn)
             answers = self._verified(self._verifier, frame, known + proposals, len(known))
             likely = [answer for answer in answers if answer.score >= floor]
             found = compete(likely, self.settings.shared_pixels)
@@ -107,7 +106,7 @@ class Detector:
         found = describe_peaks(self._forest, frame.image, peaks[:, :4])
         found = sorted((d for d in found if d.score >= floor), key=lambda d: -d.score)
         boxes = np.array([detection.box for detection in found]).reshape(-1, 4)
-        return [found[n] for n in winners(suppress(boxes, 0.4, 0.7, len(found)))]
+        return [found[n] for n in winners(suppress(boxes, 0.6, 0.9, len(found)))]
 
     @staticmethod
     def _verified(
@@ -132,16 +131,6 @@ class Detector:
         for n, answer in zip(again, second, strict=True):
             answers[n] = answer
         return answers
-
-
-def _proposals(peaks: np.ndarray, known: list[Box], rejected: np.ndarray, count: int) -> list[Box]:
-    """The best peaks that are neither on a known person nor where the network just saw nobody."""
-    kept = winners(suppress(peaks[:2000], 0.5, 1.0, 5 * count + len(known)))
-    boxes, sure = peaks[kept, :4], peaks[kept, 4] > _SURE
-    new = box_iou(boxes, known).max(1, initial=0) < 0.55
-    new &= box_iou(boxes, rejected).max(1, initial=0) < 0.6
-    wanted = np.clip((new & sure).sum(), count, 4 * count)
-    return [Box(*row) for row in boxes[new][:wanted].tolist()]
 
 
 def _visible(box: Box, frame: Frame) -> Box:

@@ -30,6 +30,7 @@ class Memory:
     """The people of the last frames, as proposals, and the peaks that turned out to be nobody."""
 
     def __init__(self) -> None:
+        self.turn = 0  # frames recorded
         self._stamp = math.nan
         self._shape: tuple[int, ...] = ()
         self._sightings: list[_Sighting] = []
@@ -76,3 +77,4 @@ class Memory:
             if overlap < 0.55 and last.score > 0.5 and stamp - last.stamp < _PATIENCE
         ]
         self._stamp, self._shape = stamp, frame.image.shape
+        self.turn += 1

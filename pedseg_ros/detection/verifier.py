@@ -1,7 +1,7 @@
 """The network that verifies a proposal, corrects its box and gives its figure map."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,9 +17,14 @@ _BATCH = 8  # larger batches are no faster, and the runtime keeps their memory
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """The bytes of an ONNX file (uint8)."""
+    """The bytes of an ONNX file (uint8), and the slope and offset from its logit to a score's."""
 
     onnx: np.ndarray
+    calibration: np.ndarray = field(default_factory=lambda: np.array([1.0, 0.0]))
+
+    def __post_init__(self) -> None:
+        if self.calibration.shape != (2,):
+            raise ValueError("the verifier's calibration must be two numbers")
 
 
 def correction(box: Box, truth: Box) -> list[float]:
@@ -68,6 +73,7 @@ class Verifier:
             )
         except Exception as error:  # the runtime's errors share no narrower base
             raise PedsegError(f"the verifier's model file is damaged: {error}") from error
+        self._slope, self._offset = network.calibration.tolist()
         self._workers = workers
 
     def __call__(self, image: np.ndarray, boxes: Sequence[Box]) -> list[Detection]:
@@ -85,7 +91,8 @@ class Verifier:
         windows = [box.window() for box in boxes]
         crops = network_input([crop(image, window) for window in windows])
         verdicts, logits = self._session.run(None, {"crops": crops})
-        scores, figures = _sigmoid(verdicts[:, 0]).tolist(), _sigmoid(logits).reshape(-1, *GRID)
+        scores = _sigmoid(self._slope * verdicts[:, 0] + self._offset).tolist()
+        figures = _sigmoid(logits).reshape(-1, *GRID)
         answers = np.clip(verdicts[:, 1:], -3, 3).tolist()
         return [
             Detection(correct(box, answer), score, Patch(window, figure))

@@ -16,12 +16,13 @@ from pedseg_ros.detection.settings import DetectorSettings
 from pedseg_ros.detection.verifier import Network
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.model_files import Model, load_model, save_model
+from pedseg_ros.training.calibration import calibrated_forest, calibrated_network
 from pedseg_ros.training.cutouts import Backgrounds, cut_out
 from pedseg_ros.training.dataset import Picture, load_pictures
-from pedseg_ros.training.forest import calibrated, false_alarms, train_forest
+from pedseg_ros.training.forest import false_alarms, train_forest
 from pedseg_ros.workers import Workers
 
-_VERIFIER_STEPS = 26_000
+_VERIFIER_STEPS = 30_000
 _FALSE_ALARMS = 160_000
 _NEEDS = {"verifier": ("torch", "onnx", "safetensors", "huggingface_hub"), "refiner": ("sklearn",)}
 
@@ -49,6 +50,7 @@ def build_models(
     checkpoints = out / "checkpoints"
     checkpoints.mkdir(exist_ok=True)
 
+    held_out = [picture for picture in pictures if picture.held_out and picture.exhaustive]
     if "forest" in wanted or "verifier" in wanted:
         seen = [picture for picture in pictures if not picture.held_out]
         cutouts, backgrounds = cut_out(seen), Backgrounds(seen)
@@ -56,20 +58,20 @@ def build_models(
         forest = train_forest(
             cutouts, backgrounds, recipe.seed, recipe.effort, checkpoints, workers
         )
-        if held_out := [picture for picture in pictures if picture.held_out and picture.exhaustive]:
-            forest = calibrated(forest, Backgrounds(held_out), workers)
+        if held_out:
+            forest = calibrated_forest(forest, Backgrounds(held_out), workers)
         save_model(out, "forest", forest)
     if "verifier" in wanted:
         from pedseg_ros.training.verifier import train_verifier
 
-        random = np.random.default_rng(recipe.seed)
-        alarms = false_alarms(
-            _newest(out, "forest", Forest), backgrounds, _FALSE_ALARMS, random, workers
-        )
+        forest, random = _newest(out, "forest", Forest), np.random.default_rng(recipe.seed)
+        alarms = false_alarms(forest, backgrounds, _FALSE_ALARMS, random, workers)
         steps = max(round(_VERIFIER_STEPS * recipe.effort), 1)
         network = train_verifier(
             cutouts, backgrounds, alarms, steps, recipe.seed, checkpoints / "verifier.pt"
         )
+        if held_out:
+            network = calibrated_network(network, forest, Backgrounds(held_out), workers)
         save_model(out, "verifier", network)
     if "refiner" in wanted:
         from pedseg_ros.training.refiner import train_refiner

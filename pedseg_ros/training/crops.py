@@ -15,6 +15,7 @@ from pedseg_ros.training.cutouts import Backgrounds, Cutout, Place, standing
 # Share of proposals, then the spread of their shift (in heights), log height and log width.
 _EXACT, _FOLLOWED = (0.17, 0.006, 0.01, 0.02), (0.30, 0.04, 0.06, 0.18)
 _FOUND, _ASTRAY = (0.37, 0.07, 0.2, 0.1), (0.16, 0.25, 0.6, 0.25)
+_NUDGED = (0.0, 0.02, 0.05, 0.12)  # for backgrounds only
 _PROPOSALS = (_EXACT, _FOLLOWED, _FOUND, _ASTRAY)
 
 
@@ -49,11 +50,8 @@ class Composer:
 
     def background(self, view: View) -> Example:
         """A crop of nobody, near `view`."""
-        random, box = self.random, view.box
-        x, y, tall, wide = random.normal(0, (0.02, 0.02, 0.05, 0.12))
-        centre = box.centre[0] + x * box.height, box.centre[1] + y * box.height
-        box = Box.around(*centre, box.width * np.exp(tall + wide), box.height * np.exp(tall))
-        image = self.look(view._replace(box=box))
+        random = self.random
+        image = self.look(view._replace(box=self._jitter(view.box, _NUDGED)))
         if random.random() < 0.5:
             image = cv2.flip(image, 1)
         if random.random() < 0.12:  # so that neither a pasted edge nor an image edge means a person
@@ -92,7 +90,17 @@ class Composer:
         whole = cutout.box
         if cutout.upright and random.random() < 0.13:
             cutout = cutout.cut(self._image_edge(cutout))
+        pastable = cutout.masked and cutout.box == whole
+        count = random.choice(3, p=(0.52, 0.38, 0.1)) if pastable and self._extras else 0
+        extras = [self._extras[n] for n in random.integers(len(self._extras) or 1, size=count)]
+        beside = [(extra, *self._beside(whole, extra.box)) for extra in extras]
         proposal = self._propose(cutout.box, whole)
+        # A box round two people abreast must end up on the nearer one, not on both.
+        shared = bool(beside) and cutout.upright and not beside[0][2] and random.random() < 0.3
+        if shared:
+            left, right = min(whole.left, beside[0][1].left), max(whole.right, beside[0][1].right)
+            both = whole._replace(left=left, width=right - left)
+            proposal = self._jitter(both, _FOLLOWED)
         if cutout.box != whole:
             proposal = proposal.clipped(cutout.pixels.shape)
         if min(*proposal[2:], *cutout.box[2:]) < 4:
@@ -104,14 +112,13 @@ class Composer:
         image, mask = self._warp(cutout, cutout.box, window)
         area = mask.sum()
 
-        if cutout.masked and cutout.box == whole:
+        if pastable:
             if cutout.upright and random.random() < (0.15 if cutout.clear else 0.5):
                 shaded = relight(image, random, 1.3) if random.random() < 0.5 else image
                 image = pasted(self._scenery(), shaded, mask)
-            for _ in range(random.choice(3, p=(0.55, 0.35, 0.1)) if self._extras else 0):
-                extra = self._extras[random.integers(len(self._extras))]
-                place, in_front = self._beside(cutout.box, extra.box)
-                if box_iou(proposal, place)[0, 0] > max(0.9 * overlap, 0.2):
+            for extra, place, in_front in beside:
+                rival = box_iou(proposal, place)[0, 0] > max(0.9 * overlap, 0.2)
+                if rival and (in_front or not shared):
                     continue
                 pixels, alpha = self._warp(extra, place, window)
                 image = pasted(image, pixels, alpha if in_front else alpha * (1 - mask))
@@ -134,11 +141,13 @@ class Composer:
         )
 
     def _propose(self, box: Box, whole: Box) -> Box:
-        random = self.random
-        kind = _PROPOSALS[random.choice(len(_PROPOSALS), p=[k[0] for k in _PROPOSALS])]
-        x, y, tall, wide = random.normal(0, (kind[1], kind[1], kind[2], kind[3]))
+        kind = _PROPOSALS[self.random.choice(len(_PROPOSALS), p=[k[0] for k in _PROPOSALS])]
         if kind in (_FOUND, _ASTRAY):  # the forest's boxes are all of one shape
             box = Box.around(*box.centre, max(0.4 * whole.height, 0.6 * box.width), box.height)
+        return self._jitter(box, kind)
+
+    def _jitter(self, box: Box, kind: tuple[float, float, float, float]) -> Box:
+        x, y, tall, wide = self.random.normal(0, (kind[1], kind[1], kind[2], kind[3]))
         return Box.around(
             box.centre[0] + x * box.height,
             box.centre[1] + y * box.height,

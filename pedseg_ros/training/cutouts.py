@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -11,12 +12,12 @@ from tqdm import tqdm
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.geometry.window import Box, box_iou
 from pedseg_ros.training.dataset import Label, Picture
+from pedseg_ros.training.postures import are_standing, widths
 
 Place = tuple[int, Box]
 """A background picture's index, and a box on nobody in it."""
 
 SHORTEST = 28  # px
-_ODDEST = 0.31  # root mean square of the log ratio to the typical widths
 _TALLEST = 128  # px; taller people are scaled down to save memory and avoid aliasing
 
 
@@ -69,20 +70,9 @@ def cut_out(pictures: Sequence[Picture]) -> list[Cutout]:
 
 
 def standing(cutouts: Sequence[Cutout]) -> list[Cutout]:
-    """The people whose width from head to foot is that of a typical whole, standing one.
-
-    A box's proportions do not tell them from someone seated or seen from the waist up.
-    """
+    """The whole, standing people who have a mask."""
     upright = [cutout for cutout in cutouts if cutout.upright and cutout.masked]
-    widths = []
-    for cutout in upright:
-        _, top, _, bottom = cutout.box.pixels(cutout.pixels.shape)
-        rows = cutout.pixels[top:bottom, :, 3].sum(1, keepdims=True) / (255 * cutout.box.height)
-        widths.append(cv2.resize(rows, (1, 12), interpolation=cv2.INTER_AREA)[:, 0])
-    profiles = np.log(np.array(widths) + 0.03)
-    oddness = np.sqrt(((profiles - np.median(profiles, 0)) ** 2).mean(1))
-    limit = max(_ODDEST, np.median(oddness))
-    return [cutout for cutout, odd in zip(upright, oddness, strict=True) if odd <= limit]
+    return list(compress(upright, are_standing([widths(c.pixels[..., 3], c.box) for c in upright])))
 
 
 def _recognisable(cutout: Cutout) -> bool:

@@ -1,10 +1,8 @@
 """Trains the Hough forest, in rounds that each add trees against the last round's false alarms."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 from tqdm import tqdm
 
@@ -12,7 +10,7 @@ from pedseg_ros.detection.forest import BALLOT, MAP, SEGMENT, SPAN, Forest
 from pedseg_ros.detection.search import person_heights, search
 from pedseg_ros.detection.sheets import BANDS, centre_logits, sheet_leaves, voters
 from pedseg_ros.detection.suppression import suppress, winners
-from pedseg_ros.geometry.window import Box, box_iou
+from pedseg_ros.geometry.window import Box
 from pedseg_ros.model_files import read_model, save_model
 from pedseg_ros.records import Frame
 from pedseg_ros.training import segments, votes
@@ -129,7 +127,7 @@ def _extended(
     )
 
 
-def _peaks(forest: Forest, image: np.ndarray, shortest: float, workers: Workers) -> np.ndarray:
+def separate_peaks(forest: Forest, image: np.ndarray, shortest: float, workers: Workers) -> np.ndarray:
     """An image's best separate peaks (n, 5): box and logit."""
     heights = person_heights(len(image), shortest, 3)
     peaks = search(forest, Frame(0.0, image), heights, _EMPTY_LOGIT + 0.5, False, workers)
@@ -146,30 +144,8 @@ def false_alarms(
     """The forest's highest peaks on nobody."""
     found = []
     for index, image in enumerate(tqdm(backgrounds.images, "hard negatives", leave=False)):
-        peaks = _peaks(forest, image, random.uniform(40, 52), workers)
+        peaks = separate_peaks(forest, image, random.uniform(40, 52), workers)
         peaks = peaks[backgrounds.empty(index, peaks[:, :4])]
         found.append(np.column_stack([peaks, np.full(len(peaks), index)]))
     rows = np.concatenate(found)
     return [(int(row[5]), Box(*row[:4])) for row in rows[np.argsort(-rows[:, 4])[:count]].tolist()]
-
-
-def calibrated(forest: Forest, held_out: Backgrounds, workers: Workers) -> Forest:
-    """Make scores the probability of a person on unseen pictures.
-
-    That depends on the height too: a picture has far more places for small false alarms.
-    """
-    on, off = [], []
-    for index, (picture, image) in enumerate(zip(held_out.pictures, held_out.images, strict=True)):
-        peaks = _peaks(forest, image, 50, workers)
-        heights = np.log(np.minimum(peaks[:, 3], len(image)) / 100)
-        inputs = np.column_stack([peaks[:, 4], np.ones(len(peaks)), heights])
-        overlaps = box_iou(peaks[:, :4], [person.box for person in picture.people])
-        on.append(inputs[overlaps.max(1, initial=0) > 0.45])
-        off.append(-inputs[held_out.empty(index, peaks[:, :4])])
-    if min(sum(map(len, on)), sum(map(len, off))) < 20:
-        return forest
-    signed = np.concatenate(on + off)
-    bounds = [(0.1, 10), (-20, 20), (0, 4)]
-    fit = minimize(lambda line: np.logaddexp(0, -signed @ line).sum(), (1, 0, 1), bounds=bounds)
-    slope, offset, prior = fit.x
-    return replace(forest, calibration=forest.calibration * slope + (0, offset, prior))

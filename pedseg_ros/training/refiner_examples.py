@@ -1,6 +1,7 @@
 """The people that the refiner learns from, cropped to its grid."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import cv2
@@ -10,6 +11,7 @@ from tqdm import tqdm
 from pedseg_ros.geometry.window import Box, crop
 from pedseg_ros.refinement.evidence import log_aspect
 from pedseg_ros.training.dataset import Label, Picture
+from pedseg_ros.training.postures import are_standing, widths
 
 SHORTEST = 50
 WIDEST = 0.75
@@ -38,8 +40,9 @@ def usable(picture: Picture) -> list[Label]:
 
 
 def jitter(box: Box, random: np.random.Generator) -> Box:
-    """The box as a detector might place it."""
-    x, y, width, height = random.normal(0, (0.05, 0.015, 0.1, 0.03)).tolist()
+    """The box as a detector might place it: the network closely, the forest less so."""
+    spread = np.array([0.05, 0.015, 0.1, 0.03]) * random.choice((1, 2))
+    x, y, width, height = np.clip(random.normal(0, spread), -0.5, 0.5).tolist()
     centre = box.centre[0] + x * box.width, box.centre[1] + y * box.height
     return Box.around(*centre, box.width * (1 + width), box.height * (1 + height))
 
@@ -60,16 +63,18 @@ def _example(image: np.ndarray, mask: np.ndarray, box: Box) -> Example:
 
 
 def crop_examples(pictures: Sequence[Picture], seed: int) -> tuple[list[Example], list[Example]]:
-    """Everyone twice in the true box, once mirrored; and twice displaced, once degraded."""
+    """Everyone standing: in the true box, and mirrored; displaced, and also degraded."""
     random = np.random.default_rng(seed)
     pictures = [picture for picture in pictures if usable(picture)]
     pictures = pictures[:: len(pictures) // MOST_PICTURES + 1]
     exact: list[Example] = []
     displaced: list[Example] = []
+    profiles = []
     for picture in tqdm(pictures, "refiner: crops", leave=False, disable=None):
         image = picture.read()
         for person in usable(picture):
             mask = person.mask() * np.uint8(255)
+            profiles.append(widths(mask, person.box))
             true = _example(image, mask, person.box)
             far = degrade(image, person.box.height, random)
             sharp, blurred = (
@@ -81,4 +86,5 @@ def crop_examples(pictures: Sequence[Picture], seed: int) -> tuple[list[Example]
                 if random.random() < 0.5
                 else (sharp.mirrored(), blurred)
             )
-    return exact, displaced
+    kept = are_standing(profiles).repeat(2)
+    return list(compress(exact, kept)), list(compress(displaced, kept))
