@@ -22,7 +22,7 @@ from pedseg_ros.nodes.wire import MESSAGES, nanoseconds
 
 FRAME_ID = "left_optical"
 PERIOD = SECOND // 10
-WALKERS = (Walker(6.0, 1.4, vy=-0.5), Walker(7.5, -1.6, vx=-0.5))
+WALKERS = (Walker(6.0, 1.2, vx=-0.5), Walker(7.5, -1.6, vx=-0.5))
 PATIENCE = 30.0
 COMPILING = 400.0
 _starts = itertools.count(1000 * SECOND, 1000 * SECOND)
@@ -55,6 +55,7 @@ def assert_found(people, view, located=True):
     """
     found = []
     for truth in view.people:
+        assert len(matches(people, truth)) == 1, f"{truth.box} among {people}"
         (person,) = matches(people, truth)
         error = np.subtract((person.x, person.y, person.z), (truth.x, truth.y, truth.z))
         assert np.linalg.norm(error) < 0.12 * truth.z if located else np.isnan(person.z)
@@ -201,7 +202,7 @@ class Camera:
         """Go on until a new frame has its people, as after a restart, then let the rest drain."""
         last = self.stamp
         self.stream_until(lambda: max(self.probe.heard["people"]) > last, timeout=COMPILING)
-        self.show(street()[:1])
+        self.show(street()[-1:])
         self.stamp += 60 * SECOND
 
     def close(self):
