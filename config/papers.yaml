@@ -4,7 +4,7 @@
   ros__parameters:
     detector:
       verify: false
-      scale_step: 1
+      sweep_time: 0.0
       min_score: 0.005
     tracker:
       identify: false

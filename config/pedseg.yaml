@@ -73,8 +73,9 @@
       min_height: 52.0
       # Scales searched each time a person's height doubles. (1 to 12)
       scales_per_octave: 4
-      # In video, each frame searches every n-th scale, in turn. 1 searches all of them. (1 to 4)
-      scale_step: 2
+      # Video frames take turns at the scales, so that all are searched in this time. 0 searches all
+      # of them in every frame. (0 to 1 s)
+      sweep_time: 0.2
       # Search only where the ground plane and known disparity allow a person.
       narrow: true
       # Weakest detection that is handed to the tracker. (0.001 to 1)
@@ -82,9 +83,9 @@
       # Let the network verify each peak, correct its box and give its figure map. Without it,
       # scores, boxes and maps come from the forest's votes.
       verify: true
-      # New peaks that the network verifies in a video frame, besides the people already found. More
+      # New peaks that the network verifies every 0.1 s of video, besides the people it knows. More
       # find half-hidden people sooner, and take longer. (1 to 500)
-      proposals: 16
+      proposals: 12
       # A verified detection is dropped when better ones explain more than this share of its figure.
       # Raise it to keep more people in a crowd, and more doubles. (0.05 to 1)
       shared_pixels: 0.5

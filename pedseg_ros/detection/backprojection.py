@@ -66,20 +66,30 @@ def box_votes(forest: Forest, leaves: np.ndarray) -> np.ndarray:
     return steps.sum((1, 2, 3)) * forest.box_scale[0] + forest.box_scale[1]
 
 
+def _channels(image: np.ndarray, boxes: Sequence[Box]) -> np.ndarray:
+    windows = map(sheets.surroundings, boxes)
+    return sheets.sheet_channels([crop(image, window, sheets.SHEET_PIXELS) for window in windows])
+
+
+def _logits(forest: Forest, channels: np.ndarray, boxes: Sequence[Box], rows: int) -> np.ndarray:
+    votes = sheets.centre_logits(forest, sheets.voters(forest, channels, cascade=True))
+    return votes + [forest.height_prior(box.height, rows) for box in boxes]
+
+
+def forest_logits(forest: Forest, image: np.ndarray, boxes: Sequence[Box]) -> np.ndarray:
+    """The forest's log odds of a person in each of one or more boxes."""
+    return _logits(forest, _channels(image, boxes), boxes, len(image))
+
+
 def describe_peaks(forest: Forest, image: np.ndarray, peaks: ArrayLike) -> list[Detection]:
     """A detection for each of the boxes `peaks`, re-centred and re-scored between the grid's."""
-
-    def channels(boxes: Sequence[Box]) -> np.ndarray:
-        windows = map(sheets.surroundings, boxes)
-        return sheets.sheet_channels([crop(image, w, sheets.SHEET_PIXELS) for w in windows])
-
     boxes = [Box(*row) for row in np.asarray(peaks).tolist()]
     if not boxes:
         return []
     logits = np.zeros(len(boxes))
     for centring in range(_CENTRINGS + 1):
-        seen = channels(boxes)
-        logits += sheets.centre_logits(forest, sheets.voters(forest, seen, cascade=True))
+        seen = _channels(image, boxes)
+        logits += _logits(forest, seen, boxes, len(image)) / (_CENTRINGS + 1)
         leaves = sheets.voters(forest, seen, cascade=False)
         if centring < _CENTRINGS:
             votes = box_votes(forest, leaves)
@@ -90,7 +100,6 @@ def describe_peaks(forest: Forest, image: np.ndarray, peaks: ArrayLike) -> list[
         covered = Patch(Box.around(*box.centre, MAP[1] / 2 * cell, MAP[0] / 2 * cell), figure)
         box = box._replace(left=box.left + lean * box.height)
         window = box.window()
-        logit = logit / (_CENTRINGS + 1) + forest.height_prior(box.height, len(image))
         score = float(0.5 + 0.5 * np.tanh(logit / 2))
         found.append(Detection(box, score, Patch(window, covered.over(window))))
     return found

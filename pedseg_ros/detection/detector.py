@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pedseg_ros.detection.backprojection import describe_peaks
+from pedseg_ros.detection.backprojection import describe_peaks, forest_logits
 from pedseg_ros.detection.forest import Forest
 from pedseg_ros.detection.memory import Memory
-from pedseg_ros.detection.proposals import blind_spots, from_peaks
+from pedseg_ros.detection.proposals import blind_spots, from_peaks, neighbours
 from pedseg_ros.detection.search import person_heights, search
 from pedseg_ros.detection.settings import DetectorSettings
 from pedseg_ros.detection.suppression import compete, suppress, winners
@@ -22,7 +22,10 @@ from pedseg_ros.workers import Workers
 
 _PROPOSAL_FLOOR = -7.0  # the forest's logit, below which a peak is not worth verifying
 _STILL_FLOOR = 0.01  # score
-_STILL_PROPOSALS = 100
+_MOST_PEAKS = 100  # that the forest alone describes
+_BEAT = 0.1  # s of video, for which a frame's pace is 1: it scales the number of new proposals
+_SLOWEST_PACE, _FIRST_PACE, _STILL_PACE = 0.4, 3.0, 8.0
+_FOREST_SAY = 0.3  # in a still, the weight of the forest's logit beside the network's
 
 
 class Detector:
@@ -50,18 +53,36 @@ class Detector:
 
     def update(self, frame: Frame) -> list[Detection]:
         """The detections in the next frame of a video, best first."""
-        settings = self.settings
-        if not self._memory.continues(frame):
+        settings, heights = self.settings, self._heights(frame)
+        interval = self._memory.interval(frame)
+        if interval is None:
             self.reset()
-        heights, turn = self._heights(frame), self._memory.turn
-        if turn:
-            heights = heights[turn % settings.scale_step :: settings.scale_step]
-        count = settings.proposals * (1 if turn else 2)
-        return self._find(frame, heights, settings.min_score, count, self._memory)
+            return self._find(frame, heights, settings.min_score, _FIRST_PACE, self._memory)
+        step = min(max(round(settings.sweep_time / interval), 1), settings.scales_per_octave)
+        # Every other offset comes first, so that two frames in a row cover an octave evenly.
+        offset = [*range(0, step, 2), *range(1, step, 2)][self._memory.turn % step]
+        pace = min(max(interval / _BEAT, _SLOWEST_PACE), 1.0)
+        return self._find(frame, heights[offset::step], settings.min_score, pace, self._memory)
 
     def detect(self, frame: Frame) -> list[Detection]:
         """The detections in a still image, best first, down to very low scores."""
-        return self._find(frame, self._heights(frame), _STILL_FLOOR, _STILL_PROPOSALS, Memory())
+        found = self._find(frame, self._heights(frame), _STILL_FLOOR, _STILL_PACE, Memory())
+        if not (self._verifier and found):
+            return found
+        # A still has no later frames to settle its boxes, find neighbours or outvote a false alarm.
+        boxes = [detection.box for detection in found]
+        likely = [detection.box for detection in found if detection.score > 0.3]
+        beside = [_visible(box, frame) for box in neighbours(likely)]
+        boxes += [d.box for d in self._verifier(frame.image, beside) if d.score > _STILL_FLOOR]
+        found = self._verifier(frame.image, [_visible(box, frame) for box in boxes], twice=True)
+        logits = forest_logits(self._forest, frame.image, [detection.box for detection in found])
+        odds = np.exp(_FOREST_SAY * logits).tolist()
+        found = [
+            replace(d, score=d.score * more / (d.score * more + 1 - d.score))
+            for d, more in zip(found, odds, strict=True)
+        ]
+        found = [detection for detection in found if detection.score >= _STILL_FLOOR]
+        return _finished(compete(found, self.settings.shared_pixels), frame)
 
     def describe(self, frame: Frame, boxes: ArrayLike, scores: ArrayLike) -> list[Detection]:
         """Another detector's `boxes` (n, 4), in order, with the network's figure maps."""
@@ -69,7 +90,7 @@ class Detector:
         figures: list[Patch | None] = [None] * len(given)
         if self._verifier:
             seen = [_visible(box, frame) for box in given]
-            figures = [found.figure for found in self._verifier(frame.image, seen)]
+            figures = [found.figure for found in self._verifier(frame.image, seen, twice=True)]
         rows = zip(given, np.asarray(scores, float).tolist(), figures, strict=True)
         return [_rounded(Detection(*row)) for row in rows]
 
@@ -82,14 +103,15 @@ class Detector:
         return person_heights(len(frame.image), settings.min_height, settings.scales_per_octave)
 
     def _find(
-        self, frame: Frame, heights: list[float], floor: float, count: int, memory: Memory
+        self, frame: Frame, heights: list[float], floor: float, pace: float, memory: Memory
     ) -> list[Detection]:
         narrow = self.settings.narrow
         peaks = search(self._forest, frame, heights, _PROPOSAL_FLOOR, narrow, self._workers)
         if self._verifier:
             known = memory.expected(frame.stamp)
+            count = math.ceil(pace * self.settings.proposals)
             proposals = from_peaks(peaks, known, memory.rejected(frame.stamp), count)
-            proposals += blind_spots(frame.image.shape, known, memory.turn)
+            proposals += blind_spots(frame.image.shape, known, memory.turn, pace)
             answers = self._verified(self._verifier, frame, known + proposals, len(known))
             likely = [answer for answer in answers if answer.score >= floor]
             found = compete(likely, self.settings.shared_pixels)
@@ -97,12 +119,11 @@ class Detector:
         else:
             found = self._from_votes(frame, peaks, floor)
             memory.record(frame, [], [], [])
-        clipped = [replace(d, box=d.box.clipped(frame.image.shape)) for d in found]
-        return [_rounded(d) for d in clipped if d.box.width >= 2 and d.box.height >= 4]
+        return _finished(found, frame)
 
     def _from_votes(self, frame: Frame, peaks: np.ndarray, floor: float) -> list[Detection]:
         peaks = peaks[peaks[:, 4] > math.log(floor) - 0.5]  # re-centring may raise a score
-        peaks = peaks[winners(suppress(peaks, 0.55, 1.0, _STILL_PROPOSALS))]
+        peaks = peaks[winners(suppress(peaks, 0.55, 1.0, _MOST_PEAKS))]
         found = describe_peaks(self._forest, frame.image, peaks[:, :4])
         found = sorted((d for d in found if d.score >= floor), key=lambda d: -d.score)
         boxes = np.array([detection.box for detection in found]).reshape(-1, 4)
@@ -137,6 +158,11 @@ def _visible(box: Box, frame: Frame) -> Box:
     """The part of `box` in the image, which is what the network has learnt to look at."""
     inside = box.clipped(frame.image.shape)
     return Box.around(*inside.centre, max(inside.width, 2.0), max(inside.height, 4.0))
+
+
+def _finished(found: Sequence[Detection], frame: Frame) -> list[Detection]:
+    clipped = [replace(d, box=d.box.clipped(frame.image.shape)) for d in found]
+    return [_rounded(d) for d in clipped if d.box.width >= 2 and d.box.height >= 4]
 
 
 def _rounded(detection: Detection) -> Detection:

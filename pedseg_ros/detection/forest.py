@@ -143,4 +143,4 @@ def find_leaves(
                 summed = total[n] + purity[t, leaf]
                 column[kept], total[kept] = column[n], summed
                 kept += np.uint64(summed >= floors[t])
-            alive = np.int64(kept)
+            alive = int(np.int64(kept))

@@ -10,7 +10,7 @@ from pedseg_ros.geometry.window import Box, box_iou
 from pedseg_ros.records import Detection, Frame
 
 _LONGEST_GAP = 1.0  # s between frames, after which nothing remembered is of use
-_REJECTION = 0.15  # s for which an empty place is not looked at again
+_REJECTION = 0.25  # s for which an empty place is not looked at again
 _PATIENCE = 0.25  # s for which a lost person is still looked for
 _EMPTY, _WORTH_FOLLOWING = 0.01, 0.2  # scores
 
@@ -36,9 +36,11 @@ class Memory:
         self._sightings: list[_Sighting] = []
         self._rejected = np.empty((0, 5))  # box and stamp
 
-    def continues(self, frame: Frame) -> bool:
-        """Whether `frame` follows the last one recorded."""
-        return 0 <= frame.stamp - self._stamp < _LONGEST_GAP and frame.image.shape == self._shape
+    def interval(self, frame: Frame) -> float | None:
+        """The time (s) since the last frame recorded, or None if `frame` does not follow it."""
+        elapsed = frame.stamp - self._stamp
+        follows = 0 <= elapsed < _LONGEST_GAP and frame.image.shape == self._shape
+        return max(round(elapsed, 4), 1e-4) if follows else None
 
     def expected(self, stamp: float) -> list[Box]:
         """Where the remembered people should be."""

@@ -9,7 +9,7 @@ from pedseg_ros.geometry.window import Box, box_iou
 
 _SURE = -1.0  # the forest's logit, above which a peak is verified whatever the number of others
 _BESIDE = 0.17  # heights between two people abreast
-_NEIGHBOURS = 4  # known people beside whom a frame looks
+_NEIGHBOURS = 4  # places beside known people at which a frame looks, at a pace of 1
 _EDGE_HEIGHTS = (0.85, 0.55)  # of the image's
 
 
@@ -25,7 +25,22 @@ def from_peaks(
     return [Box(*row) for row in boxes[new][:wanted].tolist()]
 
 
-def blind_spots(shape: tuple[int, ...], known: Sequence[Box], turn: int) -> list[Box]:
+def neighbours(people: Sequence[Box]) -> list[Box]:
+    """Where someone who walks beside each of `people` would be: an adult, then a child."""
+    return [
+        Box(
+            box.centre[0] + (side - width / 2) * box.height,
+            box.bottom - height * box.height,
+            width * box.height,
+            height * box.height,
+        )
+        for width, height in ((0.33, 1.0), (0.25, 0.6))
+        for side in (-_BESIDE, _BESIDE)
+        for box in people
+    ]
+
+
+def blind_spots(shape: tuple[int, ...], known: Sequence[Box], turn: int, pace: float) -> list[Box]:
     """Places, different each `turn`, where too little of someone shows for the forest's votes.
 
     They are the image's sides, where near people come into view, and just beside known people.
@@ -34,10 +49,7 @@ def blind_spots(shape: tuple[int, ...], known: Sequence[Box], turn: int) -> list
     height = rows * _EDGE_HEIGHTS[turn % len(_EDGE_HEIGHTS)]
     width = min(0.33 * height, columns / 2)
     boxes = [Box(left, rows - height, width, height) for left in (0, columns - width)]
-    places = [(box, side) for side in (-1, 1) for box in known]
-    for n in range(min(len(known), _NEIGHBOURS)):
-        box, side = places[(turn * min(len(known), _NEIGHBOURS) + n) % len(places)]
-        x, y = box.centre
-        boxes.append(Box.around(x + side * _BESIDE * box.height, y, 0.33 * box.height, box.height))
+    places, count = neighbours(known), min(2 * len(known), round(pace * _NEIGHBOURS))
+    boxes += [places[(turn * count + n) % len(places)] for n in range(count)]
     new = box_iou(boxes, known).max(1, initial=0) < 0.6
     return [box for box, wanted in zip(boxes, new, strict=True) if wanted]

@@ -17,11 +17,12 @@ class DetectorSettings(Section):
     scales_per_octave: int = setting(
         4, "Scales searched each time a person's height doubles.", "", (1, 12)
     )
-    scale_step: int = setting(
-        2,
-        "In video, each frame searches every n-th scale, in turn. 1 searches all of them.",
-        "",
-        (1, 4),
+    sweep_time: float = setting(
+        0.2,
+        "Video frames take turns at the scales, so that all are searched in this time. "
+        "0 searches all of them in every frame.",
+        "s",
+        (0, 1),
     )
     narrow: bool = setting(
         True, "Search only where the ground plane and known disparity allow a person."
@@ -35,8 +36,8 @@ class DetectorSettings(Section):
         "Without it, scores, boxes and maps come from the forest's votes.",
     )
     proposals: int = setting(
-        16,
-        "New peaks that the network verifies in a video frame, besides the people already found. "
+        12,
+        "New peaks that the network verifies every 0.1 s of video, besides the people it knows. "
         "More find half-hidden people sooner, and take longer.",
         "",
         (1, 500),

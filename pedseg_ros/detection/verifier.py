@@ -12,6 +12,7 @@ from pedseg_ros.workers import Workers
 
 _SHIFT_UNIT = 0.2  # of the window
 _SIZE_UNIT = 0.4  # of the size's logarithm
+_MIRROR = np.array([1, -1, 1, 1, 1], np.float32)  # what mirroring does to a verdict
 _BATCH = 8  # larger batches are no faster, and the runtime keeps their memory
 
 
@@ -76,21 +77,30 @@ class Verifier:
         self._slope, self._offset = network.calibration.tolist()
         self._workers = workers
 
-    def __call__(self, image: np.ndarray, boxes: Sequence[Box]) -> list[Detection]:
-        """A detection for each box, in order, with the network's score and corrected box."""
+    def __call__(
+        self, image: np.ndarray, boxes: Sequence[Box], twice: bool = False
+    ) -> list[Detection]:
+        """A detection for each box, in order, with the network's score and corrected box.
+
+        `twice` averages in the answers to the mirror image, which is better and half as fast.
+        """
         if not boxes:
             return []
         threads = self._workers.threads
         parts = threads * -(-len(boxes) // (threads * _BATCH))
         size = -(-len(boxes) // parts)
         batches = [boxes[start : start + size] for start in range(0, len(boxes), size)]
-        answers = self._workers.map(lambda batch: self._run(image, batch), batches)
+        answers = self._workers.map(lambda batch: self._run(image, batch, twice), batches)
         return [detection for answer in answers for detection in answer]
 
-    def _run(self, image: np.ndarray, boxes: Sequence[Box]) -> list[Detection]:
+    def _run(self, image: np.ndarray, boxes: Sequence[Box], twice: bool) -> list[Detection]:
         windows = [box.window() for box in boxes]
         crops = network_input([crop(image, window) for window in windows])
         verdicts, logits = self._session.run(None, {"crops": crops})
+        if twice:
+            mirrored = self._session.run(None, {"crops": crops[..., ::-1].copy()})
+            verdicts = (verdicts + mirrored[0] * _MIRROR) / 2
+            logits = (logits + mirrored[1][..., ::-1]) / 2
         scores = _sigmoid(self._slope * verdicts[:, 0] + self._offset).tolist()
         figures = _sigmoid(logits).reshape(-1, *GRID)
         answers = np.clip(verdicts[:, 1:], -3, 3).tolist()

@@ -22,7 +22,9 @@ _FEWEST = 20  # people, and false alarms, below which the scores stay as they ar
 
 def calibrated_forest(forest: Forest, held_out: Backgrounds, workers: Workers) -> Forest:
     """A peak's height counts too: a picture has far more places for small false alarms."""
-    slope, offset, prior = _fit(lambda image: separate_peaks(forest, image, 50, workers), held_out, 4)
+    slope, offset, prior = _fit(
+        lambda image: separate_peaks(forest, image, 50, workers), held_out, 4
+    )
     return replace(forest, calibration=forest.calibration * slope + (0, offset, prior))
 
 
@@ -33,10 +35,11 @@ def calibrated_network(
 
     Height does not count here, so that a child scores like an adult.
     """
-    detector = Detector(DetectorSettings(), forest, network, workers)
+    detector = Detector(DetectorSettings(min_score=0.01, proposals=30), forest, network, workers)
 
     def find(image: np.ndarray) -> np.ndarray:
-        found = detector.detect(Frame(0.0, image))
+        detector.reset()
+        found = detector.update(Frame(0.0, image))
         return np.reshape([(*d.box, logit(min(d.score, 1 - 1e-6))) for d in found], (-1, 5))
 
     slope, offset, _ = _fit(find, held_out, 0)

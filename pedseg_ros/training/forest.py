@@ -127,7 +127,9 @@ def _extended(
     )
 
 
-def separate_peaks(forest: Forest, image: np.ndarray, shortest: float, workers: Workers) -> np.ndarray:
+def separate_peaks(
+    forest: Forest, image: np.ndarray, shortest: float, workers: Workers
+) -> np.ndarray:
     """An image's best separate peaks (n, 5): box and logit."""
     heights = person_heights(len(image), shortest, 3)
     peaks = search(forest, Frame(0.0, image), heights, _EMPTY_LOGIT + 0.5, False, workers)

@@ -127,7 +127,7 @@ def mean_iou(cases: Sequence[Case], model: RefinerModel, weights: Weights) -> fl
     overlaps = defaultdict(list)
     for evidence, truth, source in cases:
         mask = cv2.resize(soften(*alternate(evidence, model, weights, ROUNDS)), FINE[::-1]) > 0.5
-        either = max(np.count_nonzero(mask | truth), 1)
+        either = max(int(np.count_nonzero(mask | truth)), 1)
         overlaps[source].append(np.count_nonzero(mask & truth) / either)
     return fmean(map(fmean, overlaps.values()))
 

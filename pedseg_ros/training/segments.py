@@ -1,5 +1,6 @@
 """Gives the forest's votes their figure-ground labels, for back-projection."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -55,7 +56,9 @@ def with_labels(
             sample = means[random.choice(hits.size, 30_000, p=hits.ravel() / hits.sum())]
             basis = np.linalg.eigh(sample.T @ sample)[1][:, -_COMPONENTS:]
             start = np.unique(sample[:_PROTOTYPES] @ basis, axis=0)
-            codebook, _ = kmeans2(sample @ basis, start, 10, minit="matrix")
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", UserWarning)  # an unused prototype does no harm
+                codebook, _ = kmeans2(sample @ basis, start, 10, minit="matrix")
         labels[tree] = vq(means @ basis, codebook)[0].reshape(hits.shape)
     segments = np.ascontiguousarray(codebook @ basis.T, np.float32)
     return replace(forest, shares=shares, silhouette=silhouette, labels=labels, segments=segments)

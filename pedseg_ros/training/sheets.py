@@ -84,7 +84,7 @@ def people_sheets(
     """People, on their own background or on another, alone or beside someone."""
     images, masks, boxes = [], [], []
     for _ in range(count):
-        cutout = cutouts[random.integers(len(cutouts))]
+        cutout = cutouts[int(random.integers(len(cutouts)))]
         box = Box.around(cutout.middle, cutout.box.centre[1], *cutout.box[2:])
         x, y, tall = _aimed(box, aim, random)
         around = surroundings(Box.around(x, y, 1, tall))
@@ -100,7 +100,7 @@ def people_sheets(
             scenery = crop(backgrounds.images[index], surroundings(place), SHEET_PIXELS)
             image = pasted(scenery, relight(image, random), alpha / np.float32(255))
         if aim is not Aim.OFF and random.random() < 0.25:
-            other = _neighbour(cutouts[random.integers(len(cutouts))], random)
+            other = _neighbour(cutouts[int(random.integers(len(cutouts)))], random)
             behind = other[..., 3] / np.float32(255) * (1 - alpha / np.float32(255))
             image = pasted(image, cv2.cvtColor(other, cv2.COLOR_BGRA2BGR), behind)
         images.append(_varied(image, random))

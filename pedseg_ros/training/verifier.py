@@ -62,7 +62,7 @@ def train_verifier(
         composer.random = random
         views = [
             composer.view(
-                false_alarms[random.integers(len(false_alarms))]
+                false_alarms[int(random.integers(len(false_alarms)))]
                 if false_alarms and random.random() < 0.7
                 else backgrounds.draw(random)
             )

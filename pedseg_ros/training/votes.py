@@ -55,7 +55,7 @@ def with_fitted_weights(
     logits = np.ascontiguousarray(logits, np.float32)
     bias = forest.calibration[1]
     for rate in _RATES:
-        _descend(leaves, len(people), logits, bias, rate, random.integers(2**31))
+        _descend(leaves, len(people), logits, bias, rate, int(random.integers(2**31)))
     unit = max(np.abs(logits).max(), 1e-6) / 127
     weights = np.zeros((*forest.tests.shape, *BALLOT), np.int8)
     by_offset = np.flip(logits[..., 1:-1].transpose(1, 2, 3, 0), (2, 3))
