@@ -29,5 +29,19 @@
         <nanosec>100000000</nanosec>
       </heartbeat_period>
     </times>
+    <historyMemoryPolicy>DYNAMIC</historyMemoryPolicy>
+    <qos>
+      <data_sharing>
+        <kind>OFF</kind>
+      </data_sharing>
+    </qos>
   </data_writer>
+  <data_reader profile_name="pedseg_reader" is_default_profile="true">
+    <historyMemoryPolicy>DYNAMIC</historyMemoryPolicy>
+    <qos>
+      <data_sharing>
+        <kind>OFF</kind>
+      </data_sharing>
+    </qos>
+  </data_reader>
 </profiles>

@@ -23,7 +23,9 @@
       <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
-  <!-- A lost fragment is resent at the next heartbeat, which by default is 3 s away. -->
+  <!-- A lost fragment is resent at the next heartbeat, which by default is 3 s away.
+       Queues fill while a neighbour restarts; DYNAMIC gives that memory back afterwards. It counts
+       only with RMW_FASTRTPS_USE_QOS_FROM_XML=1, which the nodes set. -->
   <data_writer profile_name="pedseg_writer" is_default_profile="true">
     <times>
       <heartbeatPeriod>
@@ -31,5 +33,19 @@
         <nanosec>100000000</nanosec>
       </heartbeatPeriod>
     </times>
+    <historyMemoryPolicy>DYNAMIC</historyMemoryPolicy>
+    <qos>
+      <data_sharing>
+        <kind>OFF</kind>
+      </data_sharing>
+    </qos>
   </data_writer>
+  <data_reader profile_name="pedseg_reader" is_default_profile="true">
+    <historyMemoryPolicy>DYNAMIC</historyMemoryPolicy>
+    <qos>
+      <data_sharing>
+        <kind>OFF</kind>
+      </data_sharing>
+    </qos>
+  </data_reader>
 </profiles>

@@ -28,7 +28,7 @@ def node_environment(current: Mapping[str, str]) -> dict[str, str]:
     added = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     own_profile = any(current.get(name) for name in PROFILE_VARIABLES)
     if not own_profile and not Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
-        added.update([dds_profile()])
+        added.update([dds_profile()], RMW_FASTRTPS_USE_QOS_FROM_XML="1")
     return {name: value for name, value in added.items() if not current.get(name)}
 
 
