@@ -83,8 +83,8 @@
       # Let the network verify each peak, correct its box and give its figure map. Without it,
       # scores, boxes and maps come from the forest's votes.
       verify: true
-      # New peaks that the network verifies every 0.1 s of video, besides the people it knows. More
-      # find half-hidden people sooner, and take longer. (1 to 500)
+      # New peaks that the network verifies in a video frame, besides the people it knows. More find
+      # half-hidden people sooner, and take longer. (1 to 500)
       proposals: 12
       # A verified detection is dropped when better ones explain more than this share of its figure.
       # Raise it to keep more people in a crowd, and more doubles. (0.05 to 1)

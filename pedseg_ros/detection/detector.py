@@ -22,10 +22,10 @@ from pedseg_ros.workers import Workers
 
 _PROPOSAL_FLOOR = -7.0  # the forest's logit, below which a peak is not worth verifying
 _STILL_FLOOR = 0.01  # score
-_MOST_PEAKS = 100  # that the forest alone describes
-_BEAT = 0.1  # s of video, for which a frame's pace is 1: it scales the number of new proposals
-_SLOWEST_PACE, _FIRST_PACE, _STILL_PACE = 0.4, 3.0, 8.0
+_SECOND_LOOK = 0.04  # the score of a box that is only half on someone
 _FOREST_SAY = 0.3  # in a still, the weight of the forest's logit beside the network's
+_MOST_PEAKS = 100  # that the forest alone describes
+_FIRST_EFFORT, _STILL_EFFORT = 3, 8  # how many video frames' worth of new proposals
 
 
 class Detector:
@@ -57,16 +57,15 @@ class Detector:
         interval = self._memory.interval(frame)
         if interval is None:
             self.reset()
-            return self._find(frame, heights, settings.min_score, _FIRST_PACE, self._memory)
+            return self._find(frame, heights, settings.min_score, _FIRST_EFFORT, self._memory)
         step = min(max(round(settings.sweep_time / interval), 1), settings.scales_per_octave)
         # Every other offset comes first, so that two frames in a row cover an octave evenly.
         offset = [*range(0, step, 2), *range(1, step, 2)][self._memory.turn % step]
-        pace = min(max(interval / _BEAT, _SLOWEST_PACE), 1.0)
-        return self._find(frame, heights[offset::step], settings.min_score, pace, self._memory)
+        return self._find(frame, heights[offset::step], settings.min_score, 1, self._memory)
 
     def detect(self, frame: Frame) -> list[Detection]:
         """The detections in a still image, best first, down to very low scores."""
-        found = self._find(frame, self._heights(frame), _STILL_FLOOR, _STILL_PACE, Memory())
+        found = self._find(frame, self._heights(frame), _STILL_FLOOR, _STILL_EFFORT, Memory())
         if not (self._verifier and found):
             return found
         # A still has no later frames to settle its boxes, find neighbours or outvote a false alarm.
@@ -103,15 +102,15 @@ class Detector:
         return person_heights(len(frame.image), settings.min_height, settings.scales_per_octave)
 
     def _find(
-        self, frame: Frame, heights: list[float], floor: float, pace: float, memory: Memory
+        self, frame: Frame, heights: list[float], floor: float, effort: int, memory: Memory
     ) -> list[Detection]:
         narrow = self.settings.narrow
         peaks = search(self._forest, frame, heights, _PROPOSAL_FLOOR, narrow, self._workers)
         if self._verifier:
             known = memory.expected(frame.stamp)
-            count = math.ceil(pace * self.settings.proposals)
+            count = effort * self.settings.proposals
             proposals = from_peaks(peaks, known, memory.rejected(frame.stamp), count)
-            proposals += blind_spots(frame.image.shape, known, memory.turn, pace)
+            proposals += blind_spots(frame.image.shape, known, memory.turn)
             answers = self._verified(self._verifier, frame, known + proposals, len(known))
             likely = [answer for answer in answers if answer.score >= floor]
             found = compete(likely, self.settings.shared_pixels)
@@ -133,7 +132,10 @@ class Detector:
     def _verified(
         verifier: Verifier, frame: Frame, boxes: Sequence[Box], known: int
     ) -> list[Detection]:
-        """The network's answer to each box; asked again where it moved a likely box far."""
+        """The network's answer to each box; asked again where it moved a likely box far.
+
+        A box that only leads to a better one's person scores NaN: neither a person nor nobody.
+        """
         boxes = [_visible(box, frame) for box in boxes]
         answers = verifier(frame.image, boxes)
         fits = box_iou(boxes, [answer.box for answer in answers]).diagonal()
@@ -141,7 +143,7 @@ class Detector:
         settled = (fits > 0.75) & (np.arange(len(boxes)) < known)
         # Settled answers go first, so that a second look at the same person is saved.
         order = np.argsort(-(scores + settled * (scores > 0.5)), kind="stable")
-        order = order[scores[order] > 0.12]
+        order = order[scores[order] > _SECOND_LOOK]
         moved = np.array([answers[n].box for n in order]).reshape(-1, 4)
         owners = suppress(moved, 0.65, 1.0, len(order))
         again = [n for n in order[winners(owners)] if not settled[n]]

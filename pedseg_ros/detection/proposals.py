@@ -9,7 +9,7 @@ from pedseg_ros.geometry.window import Box, box_iou
 
 _SURE = -1.0  # the forest's logit, above which a peak is verified whatever the number of others
 _BESIDE = 0.17  # heights between two people abreast
-_NEIGHBOURS = 4  # places beside known people at which a frame looks, at a pace of 1
+_NEIGHBOURS = 4  # places beside known people at which a frame looks
 _EDGE_HEIGHTS = (0.85, 0.55)  # of the image's
 
 
@@ -40,7 +40,7 @@ def neighbours(people: Sequence[Box]) -> list[Box]:
     ]
 
 
-def blind_spots(shape: tuple[int, ...], known: Sequence[Box], turn: int, pace: float) -> list[Box]:
+def blind_spots(shape: tuple[int, ...], known: Sequence[Box], turn: int) -> list[Box]:
     """Places, different each `turn`, where too little of someone shows for the forest's votes.
 
     They are the image's sides, where near people come into view, and just beside known people.
@@ -49,7 +49,7 @@ def blind_spots(shape: tuple[int, ...], known: Sequence[Box], turn: int, pace: f
     height = rows * _EDGE_HEIGHTS[turn % len(_EDGE_HEIGHTS)]
     width = min(0.33 * height, columns / 2)
     boxes = [Box(left, rows - height, width, height) for left in (0, columns - width)]
-    places, count = neighbours(known), min(2 * len(known), round(pace * _NEIGHBOURS))
+    places, count = neighbours(known), min(2 * len(known), _NEIGHBOURS)
     boxes += [places[(turn * count + n) % len(places)] for n in range(count)]
     new = box_iou(boxes, known).max(1, initial=0) < 0.6
     return [box for box, wanted in zip(boxes, new, strict=True) if wanted]

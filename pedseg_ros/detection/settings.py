@@ -37,7 +37,7 @@ class DetectorSettings(Section):
     )
     proposals: int = setting(
         12,
-        "New peaks that the network verifies every 0.1 s of video, besides the people it knows. "
+        "New peaks that the network verifies in a video frame, besides the people it knows. "
         "More find half-hidden people sooner, and take longer.",
         "",
         (1, 500),

@@ -116,8 +116,6 @@ class Composer:
             if cutout.upright and random.random() < (0.15 if cutout.clear else 0.5):
                 shaded = relight(image, random, 1.3) if random.random() < 0.5 else image
                 image = pasted(self._scenery(), shaded, mask)
-            if cutout.upright and random.random() < 0.3:
-                image = self._with_luggage(image, mask)
             for extra, place, in_front in beside:
                 rival = box_iou(proposal, place)[0, 0] > max(0.9 * overlap, 0.2)
                 if rival and (in_front or not shared):
@@ -199,29 +197,6 @@ class Composer:
             cutout.pixels, warp, GRID[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
         return cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR), pixels[..., 3] * np.float32(1 / 255)
-
-    def _with_luggage(self, image: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        """A bag on the back or hip, which is not part of the person: few photographs show one."""
-        random, rows = self.random, np.flatnonzero(mask.max(1) > 0.5)
-        if len(rows) < 40:
-            return image
-        on_back, side = random.random() < 0.7, random.choice((-1, 1))
-        y = rows[int(len(rows) * random.normal(0.33 if on_back else 0.53, 0.025))]
-        edge = np.flatnonzero(mask[y] > 0.5)[min(-side, 0)]
-        wide, tall = len(rows) * random.uniform(
-            (0.06, 0.12 if on_back else 0.07), (0.11, 0.18 if on_back else 0.12)
-        )
-        down, across = np.indices(GRID) - np.array([y, edge + 0.25 * side * wide])[:, None, None]
-        across -= side * random.normal(0.15, 0.1) * down  # it hangs from the shoulder
-        reach = np.abs(across / wide) ** 2.4 + np.abs(down / tall) ** 2.4
-        alpha = np.clip(3 * (1 - reach), 0, 1).astype(np.float32) * (1 - mask)
-        worn = image[y, mask[y] > 0.5].mean(0)
-        colour = (
-            worn * random.uniform(0.4, 1.1) if random.random() < 0.8 else random.uniform(0, 120, 3)
-        )
-        folds = self._scenery().mean(2, keepdims=True)
-        cloth = colour + (folds - folds.mean()) * random.uniform(0.05, 0.4)
-        return pasted(image, np.clip(cloth, 0, 255).astype(np.uint8), alpha)
 
     def _scenery(self) -> np.ndarray:
         index, box = self._backgrounds.draw(self.random)
