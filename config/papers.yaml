@@ -5,10 +5,10 @@
     detector:
       verify: false
       sweep_time: 0.0
-      min_score: 0.005
+      min_score: 0.01
     tracker:
       identify: false
-      start_score: 0.03
+      start_score: 0.2
       box_error: 2.0
       theta: 1.4
       colour_doubt: 0.003
