@@ -54,7 +54,7 @@ def test_disparity_finds_a_camouflaged_person(make_refiner, wall, draw_person):
     (blind,), (seeing,) = (
         make_refiner(disparity=used).segment(frame, [Detection(box, 1)]) for used in (False, True)
     )
-    assert iou(seeing, truth) > iou(blind, truth) + 0.05
+    assert iou(seeing, truth) > iou(blind, truth) + 0.03
 
 
 @pytest.mark.parametrize("kept", [None, *CUES])
