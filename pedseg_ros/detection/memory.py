@@ -34,7 +34,7 @@ class Memory:
         self._stamp = math.nan
         self._shape: tuple[int, ...] = ()
         self._sightings: list[_Sighting] = []
-        self._rejected = np.empty((0, 5))  # box and stamp
+        self._rejected: np.ndarray = np.empty((0, 5))  # box and stamp
 
     def interval(self, frame: Frame) -> float | None:
         """The time (s) since the last frame recorded, or None if `frame` does not follow it."""

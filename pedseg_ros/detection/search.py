@@ -63,7 +63,7 @@ def _scan(
     voting.cast_votes(leaves, forest.weights, space)
     unit, empty, _ = forest.calibration.tolist()
     empty += forest.height_prior(height, pyramid.shape[0])
-    maxima = np.empty((space.size // 4 + sum(space.shape), 3))
+    maxima: np.ndarray = np.empty((space.size // 4 + sum(space.shape), 3))
     maxima = maxima[: voting.find_peaks(space, max((floor - empty) / unit, 0.0), maxima)]
     tall = PERSON * cell_height
     peaks = np.empty((len(maxima), 5))

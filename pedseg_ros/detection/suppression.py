@@ -57,7 +57,9 @@ def compete(detections: Sequence[Detection], taken: float) -> list[Detection]:
         if rivals:
             assert detection.figure is not None
             window, own = detection.figure.window, detection.figure.values[1::3, 1::3]
-            theirs = [f.over(window, own.shape) for k in rivals if (f := ranked[k].figure)]
+            theirs = [
+                f.over(window, (len(own), own.shape[1])) for k in rivals if (f := ranked[k].figure)
+            ]
             if np.minimum(own, np.maximum.reduce(theirs)).sum() > taken * own.sum():
                 continue
         kept.append(n)

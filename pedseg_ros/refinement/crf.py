@@ -103,4 +103,4 @@ def prepare_cut(
     links = potts_links(
         evidence.lab, evidence.gradient, close, weights.colour_edges, weights.contour_edges
     )
-    return shape, odds, open_graph(odds, links, np.float64(SURE))
+    return shape, odds, open_graph(odds, links, float(SURE))

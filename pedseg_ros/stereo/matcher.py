@@ -105,8 +105,7 @@ class Matcher:
         cv2.filterSpeckles(smooth, 0, settings.speckle_area // CELL**2, _SPECKLE_STEP * SUBPIXELS)
         # What is too near to match leaves a hole with a few chance matches in it.
         known = cv2.blur(cv2.compare(smooth, np.zeros_like(smooth), cv2.CMP_GT), _ISLAND_WINDOW)
-        smooth *= known > 255 * _ISLAND_SHARE
-        return smooth
+        return smooth * (known > 255 * _ISLAND_SHARE)
 
 
 def _aligned(right: np.ndarray, cx_offset: float) -> np.ndarray:

@@ -40,6 +40,7 @@ def _mean_shape(stride: float) -> np.ndarray:
 
 def silhouette(box: Box) -> Patch:
     """The mean figure map of an upright person who fills `box`."""
-    stride = round(_STRIDES * np.interp(box.width / box.height, *_STRIDE_BY_ASPECT)) / _STRIDES
+    spread = float(np.interp(box.width / box.height, *_STRIDE_BY_ASPECT))
+    stride = round(_STRIDES * spread) / _STRIDES
     width = box.width * _TYPICAL.window().width / _TYPICAL.width
     return Patch(Box.around(*box.centre, width, box.window().height), _mean_shape(stride))

@@ -205,7 +205,7 @@ class Composer:
     def _obstacle(self) -> np.ndarray:
         """The alpha of a pole, or of something low or at the side, such as a parked car."""
         random, (rows, columns) = self.random, GRID
-        alpha = np.zeros(GRID, np.float32)
+        alpha: np.ndarray = np.zeros(GRID, np.float32)
         kind = random.random()
         if kind < 0.25:
             start = random.integers(columns)

@@ -40,8 +40,8 @@ class Sheets:
 
     def patches(self, sheets: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The patches at these places of SPAN, laid out as the forest reads them."""
-        windows = sliding_window_view(self.channels[:, MARGIN:, MARGIN:], (PATCH, PATCH), (1, 2))
-        picked = windows.transpose(0, 1, 2, 5, 4, 3)[sheets, rows, columns]
+        windows = sliding_window_view(self.channels[:, MARGIN:, MARGIN:], (1, PATCH, PATCH, 1))
+        picked = windows[..., 0, :, :, 0].transpose(0, 1, 2, 5, 4, 3)[sheets, rows, columns]
         return np.ascontiguousarray(picked).reshape(len(sheets), -1)
 
 

@@ -113,7 +113,7 @@ def random_walker(random: np.random.Generator, speed: float, duration: float) ->
     pace = random.uniform(0.9, 1.6) * math.sqrt(height / 1.75)
     side, time = random.choice([-1.0, 1.0]), random.uniform(0.1, 0.7) * duration
     if random.random() < 0.5:
-        vx = pace * random.choice([-1.0, 1.0])
+        vx = float(pace * random.choice([-1.0, 1.0]))
         x = (speed - vx) * time + random.uniform(10, 22)
         return Walker(x, side * random.uniform(KERB - 0.8, FRONTS - 2), vx, 0.0, height)
     slant = random.uniform(-0.4, 0.4)
