@@ -1,6 +1,7 @@
 """Accuracy floors of the whole pipeline on the public data sets.
 
-Tracking floors leave more room: one flipped association moves HOTA by a few points.
+They hold for OpenCV 4.6 and 5, which interpolate differently. Tracking floors leave more room:
+one flipped association moves HOTA by a few points.
 """
 
 import pytest
@@ -17,7 +18,7 @@ from pedseg_ros.runner import Runner
     ("name", "papers", "fps", "floors"),
     [
         ("penn-fudan", False, None, {"box_ap50": 91.5, "mask_ap": 62.5, "mask_iou": 86.3}),
-        ("penn-fudan", True, None, {"box_ap50": 85.5, "mask_iou": 83}),
+        ("penn-fudan", True, None, {"box_ap50": 84, "mask_iou": 83}),
         ("kitti-0017", False, 10, {"mask_hota": 58}),
         ("kitti-0017", True, 10, {"mask_hota": 43}),
         ("tud-crossing", False, 25, {"iou": 67}),
