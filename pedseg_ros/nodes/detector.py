@@ -11,6 +11,7 @@ from pedseg_ros.errors import PedsegError
 from pedseg_ros.io.stamps import stamp_of
 from pedseg_ros.io.working_size import WorkingSize
 from pedseg_ros.nodes.backlog import Backlog
+from pedseg_ros.nodes.compiling import ready_stage
 from pedseg_ros.nodes.follower import CONTEXT, Parts, StageNode
 from pedseg_ros.nodes.foreign import ForeignTopic
 from pedseg_ros.nodes.health import ERROR
@@ -18,7 +19,6 @@ from pedseg_ros.nodes.throttle import Throttle
 from pedseg_ros.nodes.wire import Context, detections_message
 from pedseg_ros.records import Frame
 from pedseg_ros.stages import make_detector
-from pedseg_ros.workers import Workers
 
 EXTERNAL = "external_detections"
 _UNMATCHED = 10  # external messages in a row that fit no image, before that is a fault
@@ -52,8 +52,7 @@ class DetectorNode(StageNode):
         super().load()
         self._detections = self.advertise(PointCloud2, "detections")
         self._size = WorkingSize(self.settings.input)
-        self.stage = make_detector(self.settings, Workers(self.settings.runtime.threads))
-        self.stage.warm_up()
+        self.stage = ready_stage(make_detector, self.settings)
 
     def connect(self) -> None:
         super().connect()

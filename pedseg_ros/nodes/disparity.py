@@ -20,6 +20,7 @@ from pedseg_ros.io.working_size import WorkingSize
 from pedseg_ros.nodes import qos
 from pedseg_ros.nodes.backlog import Backlog
 from pedseg_ros.nodes.base import BaseNode, publish_if_heard
+from pedseg_ros.nodes.compiling import ready_stage
 from pedseg_ros.nodes.foreign import ForeignTopic
 from pedseg_ros.nodes.health import ERROR, WARN
 from pedseg_ros.nodes.settings import SECOND_IMAGE, NodeSettings
@@ -28,7 +29,6 @@ from pedseg_ros.nodes.wire import MESSAGES, Context
 from pedseg_ros.records import Frame
 from pedseg_ros.settings import Settings
 from pedseg_ros.stages import make_depth_stage
-from pedseg_ros.workers import Workers
 
 _CALIBRATION_WAIT = 1.0  # s; drivers send camera_info just after the first image
 _OTHER_CLOCK = 300.0  # s; stamps that were always this old are a recording's, not stale
@@ -55,8 +55,7 @@ class DisparityNode(BaseNode):
         self._depth = self.advertise(Image, "depth")
         self._plane = self.advertise(PoseStamped, "ground_plane")
         self._size = WorkingSize(self.settings.input)
-        self.stage = make_depth_stage(self.settings, Workers(self.settings.runtime.threads))
-        self.stage.warm_up()
+        self.stage = ready_stage(make_depth_stage, self.settings)
 
     def connect(self) -> None:
         self._infos: dict[str, CameraInfo] = {}

@@ -8,12 +8,12 @@ from sensor_msgs.msg import Image, PointCloud2
 from pedseg_ros.io.messages import is_located
 from pedseg_ros.io.working_size import scale_people
 from pedseg_ros.nodes.base import publish_if_heard
+from pedseg_ros.nodes.compiling import ready_stage
 from pedseg_ros.nodes.follower import Parts, StageNode
 from pedseg_ros.nodes.health import WARN
 from pedseg_ros.nodes.wire import MESSAGES, Context, read_tracks
 from pedseg_ros.records import Frame
 from pedseg_ros.stages import make_refiner
-from pedseg_ros.workers import Workers
 
 
 class RefinerNode(StageNode):
@@ -29,8 +29,7 @@ class RefinerNode(StageNode):
         self._people = self.advertise(PointCloud2, "people")
         self._obstacles = self.advertise(PointCloud2, "people/obstacles")
         self._mask = self.advertise(Image, "people/mask")
-        self.stage = make_refiner(self.settings, Workers(self.settings.runtime.threads))
-        self.stage.warm_up()
+        self.stage = ready_stage(make_refiner, self.settings)
 
     def step(self, frame: Frame, context: Context, parts: Parts) -> None:
         people = self.stage.update(frame, read_tracks(parts["tracks"]))

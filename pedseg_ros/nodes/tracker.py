@@ -7,11 +7,11 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import UInt32
 
 from pedseg_ros.nodes import qos
+from pedseg_ros.nodes.compiling import ready_stage
 from pedseg_ros.nodes.follower import Parts, StageNode
 from pedseg_ros.nodes.wire import Context, read_detections, tracks_message
 from pedseg_ros.records import Frame
 from pedseg_ros.stages import make_tracker
-from pedseg_ros.workers import Workers
 
 
 class TrackerNode(StageNode):
@@ -26,8 +26,7 @@ class TrackerNode(StageNode):
         super().load()
         self._tracks = self.advertise(PointCloud2, "tracks")
         self._next_id = self.advertise(UInt32, "tracks/next_id", qos.profile(1, latched=True))
-        self.stage = make_tracker(self.settings, Workers(self.settings.runtime.threads))
-        self.stage.warm_up()
+        self.stage = ready_stage(make_tracker, self.settings)
 
     def step(self, frame: Frame, context: Context, parts: Parts) -> None:
         # disparity_node remembers the next id for us, and we for it, so either may be restarted.

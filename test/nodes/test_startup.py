@@ -1,8 +1,8 @@
 """One node at a time: how it starts, what it says when miswired, and how it stops."""
 
 import signal
-import time
 
+import psutil
 import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2 or its wheels")
@@ -21,6 +21,13 @@ def active(cluster):
     probe = Probe(cluster.node, **{"frame/image": Image})
     until(lambda: probe.monitor.fact("disparity", "state") == "active", COMPILING)
     return probe
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def assert_stops_cleanly(cluster, stop):
@@ -58,9 +65,10 @@ def test_a_remapped_compressed_topic_with_overridden_qos_and_a_stop_in_mid_strea
 def test_a_node_stops_while_it_compiles(stop, tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     with Cluster(["disparity"], {}) as cluster:
-        until(lambda: cluster.node.count_publishers(f"{cluster.namespace}/disparity"))
-        time.sleep(0.5)
+        until(cluster.processes["disparity"].children, COMPILING)
+        (compiler,) = cluster.processes["disparity"].children()
         assert_stops_cleanly(cluster, stop)
+        until(lambda: has_ended(compiler))
 
 
 @pytest.mark.parametrize(
