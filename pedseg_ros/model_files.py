@@ -1,7 +1,6 @@
 """Reads and writes trained models: plain arrays with a format version, never pickle."""
 
 import zlib
-from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,17 +16,13 @@ SHIPPED = Path(__file__).parent / "models"
 Model = TypeVar("Model")
 
 
-def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    """Write an `.npz` file whole or not at all."""
-    partial = path.with_suffix(".partial")
+def save_model(folder: Path, name: str, model: Any) -> None:
+    """Write a dataclass whose fields are all arrays as `folder/name.npz`, whole or not at all."""
+    arrays = {entry.name: getattr(model, entry.name) for entry in fields(model)}
+    partial = folder / f"{name}.partial"
     with partial.open("wb") as file:
         np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
-    partial.replace(path)
-
-
-def save_model(folder: Path, name: str, model: Any) -> None:
-    """Write a dataclass whose fields are all arrays as `folder/name.npz`."""
-    save_arrays(folder / f"{name}.npz", {f.name: getattr(model, f.name) for f in fields(model)})
+    partial.replace(folder / f"{name}.npz")
 
 
 def find_model(folder: str | Path, name: str) -> Path:

@@ -14,6 +14,11 @@ from pedseg_ros.geometry.plane import GroundPlane
 from pedseg_ros.geometry.window import Box, Patch
 
 
+def probability(log_odds: np.ndarray) -> np.ndarray:
+    """The logistic function, in a form that cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """One moment, rectified and at working resolution.

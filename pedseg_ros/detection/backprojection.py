@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pedseg_ros.detection import sheets
 from pedseg_ros.detection.forest import MAP, PERSON, SEGMENT, SPAN, Forest
 from pedseg_ros.geometry.window import Box, Patch, crop
-from pedseg_ros.records import Detection
+from pedseg_ros.records import Detection, probability
 
 _CENTRINGS = 2  # times that a peak's votes move its box
 
@@ -95,12 +95,12 @@ def describe_peaks(forest: Forest, image: np.ndarray, peaks: ArrayLike) -> list[
             votes = box_votes(forest, leaves)
             boxes = list(map(_moved, boxes, votes.tolist()))
     found, figures = [], figure_maps(forest, leaves)
-    for box, logit, figure, lean in zip(boxes, logits, figures, votes[:, 4].tolist(), strict=True):
+    scores = probability(logits).tolist()
+    for box, score, figure, lean in zip(boxes, scores, figures, votes[:, 4].tolist(), strict=True):
         cell = box.height / PERSON
         covered = Patch(Box.around(*box.centre, MAP[1] / 2 * cell, MAP[0] / 2 * cell), figure)
         box = box._replace(left=box.left + lean * box.height)
         window = box.window()
-        score = float(0.5 + 0.5 * np.tanh(logit / 2))
         found.append(Detection(box, score, Patch(window, covered.over(window))))
     return found
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.geometry.window import GRID, Box, Patch, crop
-from pedseg_ros.records import Detection
+from pedseg_ros.records import Detection, probability
 from pedseg_ros.workers import Workers
 
 _SHIFT_UNIT = 0.2  # of the window
@@ -55,10 +55,6 @@ def network_input(crops: Sequence[np.ndarray]) -> np.ndarray:
     return np.stack(crops)[..., ::-1].transpose(0, 3, 1, 2).astype(np.float32, order="C")
 
 
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
-
-
 class Verifier:
     """Runs the network on the windows round boxes."""
 
@@ -101,8 +97,8 @@ class Verifier:
             mirrored = self._session.run(None, {"crops": crops[..., ::-1].copy()})
             verdicts = (verdicts + mirrored[0] * _MIRROR) / 2
             logits = (logits + mirrored[1][..., ::-1]) / 2
-        scores = _sigmoid(self._slope * verdicts[:, 0] + self._offset).tolist()
-        figures = _sigmoid(logits).reshape(-1, *GRID)
+        scores = probability(self._slope * verdicts[:, 0] + self._offset).tolist()
+        figures = probability(logits).reshape(-1, *GRID)
         answers = np.clip(verdicts[:, 1:], -3, 3).tolist()
         return [
             Detection(correct(box, answer), score, Patch(window, figure))

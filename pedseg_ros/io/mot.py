@@ -13,7 +13,7 @@ from pycocotools import mask as rle
 
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.io.text import read_text
-from pedseg_ros.records import Mask, Person
+from pedseg_ros.records import Mask, Person, probability
 
 PEDESTRIAN = 2
 """KITTI MOTS's class number."""
@@ -141,7 +141,7 @@ class GivenDetections:
             scores = np.ones_like(scores)
         elif scores.min() < 0:
             self.note = f"{path} has scores below 0: all are read as log odds"
-            scores = 0.5 + 0.5 * np.tanh(scores / 2)
+            scores = probability(scores)
         elif scores.max() > 1:
             self.note = f"{path} has scores above 1: all are divided by {max(scores.max(), 100):g}"
             scores = scores / max(scores.max(), 100)

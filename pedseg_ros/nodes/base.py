@@ -21,7 +21,7 @@ from std_msgs.msg import Header
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.nodes import parameters, qos
 from pedseg_ros.nodes.health import ERROR, WARN, Health
-from pedseg_ros.nodes.heap import Heap
+from pedseg_ros.nodes.heap import trim_heap
 from pedseg_ros.nodes.settings import FIXED_ONCE_CONFIGURED, NodeSettings, updated
 from pedseg_ros.settings import Settings
 
@@ -57,7 +57,7 @@ class BaseNode(LifecycleNode):
         # The ROS clock may be a simulation's, which can stand still.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(_TICK, self._tick, clock=steady)
-        self.create_timer(_TRIM_EVERY, Heap().trim, clock=steady)
+        self.create_timer(_TRIM_EVERY, trim_heap, clock=steady)
 
     def start(self) -> None:
         """Go through the lifecycle's first transitions, unless a manager is to."""

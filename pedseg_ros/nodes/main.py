@@ -10,7 +10,7 @@ from importlib import import_module
 
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.nodes.environment import node_environment
-from pedseg_ros.nodes.heap import Heap
+from pedseg_ros.nodes.heap import tune_heap
 
 _STOP = {signal.SIGINT, signal.SIGTERM}
 _GRACE = 1.5
@@ -24,7 +24,7 @@ def run(name: str, tethered: bool = False) -> int:
     # Python's own handlers would raise inside Numba's compiler, or wait for a kernel to return.
     # Every thread started from here on inherits the mask, so only `watch` sees these signals.
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP)
-    Heap()
+    tune_heap()
     stopping = threading.Event()
 
     def watch(wait: Callable[[], object]) -> None:
