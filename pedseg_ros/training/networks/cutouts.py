@@ -7,11 +7,14 @@ import numpy as np
 
 from pedseg_ros.training.dataset import Label, Picture
 
+UPRIGHT = 1.8
+"""The least height over width of someone who stands."""
+
 _SMALLEST = 110  # px
 
 
 def is_upright(label: Label) -> bool:
-    return label.box.height >= 1.8 * label.box.width
+    return label.box.height >= UPRIGHT * label.box.width
 
 
 def is_whole(label: Label) -> bool:

@@ -13,7 +13,7 @@ from pedseg_ros.geometry.window import Box
 from pedseg_ros.training.augment import pasted
 from pedseg_ros.training.dataset import Label, Picture
 from pedseg_ros.training.networks.conditions import clipped, photographed
-from pedseg_ros.training.networks.cutouts import Cutouts, is_upright, is_whole
+from pedseg_ros.training.networks.cutouts import UPRIGHT, Cutouts, is_upright, is_whole
 from pedseg_ros.training.networks.furniture import post
 
 SIDE = 320
@@ -86,29 +86,35 @@ class Composer:
         self._odds = np.cumsum(weights) / sum(weights)
         self._upright, self._whole = Cutouts(pictures, is_upright), Cutouts(pictures, is_whole)
 
-    def scene(self, random: np.random.Generator, alarm: Spot | None = None) -> Scene:
-        """A new scene, which shows the false `alarm` again if one is given."""
-        scene = Scene()
+    def scene(
+        self, random: np.random.Generator, alarm: Spot | None = None, plain: bool = False
+    ) -> Scene:
+        """A new scene, which shows the false `alarm` again if one is given.
+
+        A `plain` one is more like a photograph: it keeps its own light, and has fewer layers.
+        """
+        scene, rate = Scene(), 0.4 if plain else 1.0
         self._paint(scene, random, Box(0, 0, SIDE, SIDE), None)
-        for _ in range(random.choice([0, 0, 1, 2, 3])):
+        for _ in range(random.choice([0, 0, 0, 1, 1] if plain else [0, 0, 1, 2, 3])):
             self._paint(scene, random, _piece(random), None)
         if alarm:
             self._paint(scene, random, _piece(random), alarm)
         if random.random() < 0.12:
             _furnish(scene, random)
-        if self._upright and random.random() < 0.55:
+        if self._upright and random.random() < 0.55 * rate:
             for _ in range(random.integers(1, 3)):
                 self._paste(scene, random, None)
-        if self._upright and random.random() < 0.5:
+        if self._upright and random.random() < 0.5 * rate:
             for _ in range(random.integers(1, 4)):
                 boxes = [figure.box for figure in scene.figures if figure.outlined]
-                tall = [box for box in boxes if max(45, 1.8 * box.width) < box.height < 280]
+                tall = [box for box in boxes if max(45, UPRIGHT * box.width) < box.height < 280]
                 self._paste(scene, random, tall[random.integers(len(tall))] if tall else None)
         scene.figures = [figure for figure in scene.figures if _settle(scene, figure)]
-        for figure in scene.figures:
-            if figure.outlined and max(figure.box[2:]) > 36 and random.random() < 0.2:
-                _dress_darkly(scene, figure, random)
-        scene.image = photographed(scene.image, random)
+        if not plain:
+            for figure in scene.figures:
+                if figure.outlined and max(figure.box[2:]) > 36 and random.random() < 0.2:
+                    _dress_darkly(scene, figure, random)
+            scene.image = photographed(scene.image, random)
         scene.figures = [figure for figure in scene.figures if _is_visible(scene, figure)]
         return scene
 
@@ -126,7 +132,7 @@ class Composer:
             person = people[random.choice(len(people), p=odds / odds.sum())]
             focus = person.box
             # Only a mask says how wide the legs alone are.
-            legs = bool(person.runs) and focus.height > 1.8 * focus.width and random.random() < 0.3
+            legs = bool(person.runs) and is_upright(person) and random.random() < 0.3
         linear = _slant(random, shape, bool(people) and all(label.runs for label in people))
         legs = legs and not area.top
         matrix = _placement(random, shape, linear, focus, area, not scene.sources, legs)
@@ -147,7 +153,7 @@ class Composer:
 
     def _paste(self, scene: Scene, random: np.random.Generator, beside: Box | None) -> None:
         """Add someone standing, fallen or `beside` a box; or a decoy, so edges prove nothing."""
-        index, label = self._upright.draw(random)
+        cutouts = self._upright
         height, angle = _log_uniform(random, 24, 220), random.normal(0, 0.05)
         centre, squash = random.uniform(0.05, 0.95, 2) * SIDE, random.uniform(0.9, 1.15)
         if beside:
@@ -159,10 +165,10 @@ class Composer:
             height, squash = _log_uniform(random, 60, 280), random.uniform(0.75, 1.4)
             centre = random.uniform(0.2, 0.8, 2) * SIDE
             if self._whole and random.random() < 0.6:
-                index, label = self._whole.draw(random)
-                angle = random.normal(0, random.choice([0.2, 2.0]))
+                cutouts, angle = self._whole, random.normal(0, random.choice([0.2, 2.0]))
             else:
                 angle = random.choice([-1, 1]) * random.normal(math.pi / 2, 0.5)
+        index, label = cutouts.draw(random)
         zoom = min(height / max(label.box[2:]), 1.8)
         linear = _turn(angle) @ np.diag([random.choice([-1, 1]) * zoom * squash, zoom])
         matrix = np.c_[linear, centre - linear @ label.box.centre]

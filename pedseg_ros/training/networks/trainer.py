@@ -17,9 +17,10 @@ from pedseg_ros.training.networks.scenes import Composer, Scene, Spot
 
 _SCENES, _CROPS, _MASKS = 10, 48, 20  # a step
 _WARM_UP = 60  # steps
-_HASTE, _CALM = 0.06, 0.25  # after this share of the steps, the share of the rate that is left:
+_HASTE, _CALM = 0.06, 0.55  # after this share of the steps, the share of the rate that is left:
 # more would wash out what the trunk knows of other things than people
-_COOL_DOWN = 0.3  # the share of the steps in which the rate falls to nothing
+_COOL_DOWN = 0.42  # the share of the steps in which the rate falls to nothing
+_PLAIN = 0.5  # the share of plain scenes in those steps: the networks underfit the others
 _AVERAGE_EVERY, _AVERAGE_OVER = 5, 0.08  # steps, and the share of those so far
 _RETRIES = 3  # times that a false alarm is shown again
 _HUGE = 512  # outputs, from which Muon would take longer than the step
@@ -69,7 +70,8 @@ class Trainer:
         proposer, student = self.networks.proposer, self.networks.student
         random = np.random.default_rng([self._seed, self.steps])
         turns = [n % len(self._composers) for n in range(_SCENES)]
-        scenes = [self._scene(turn, random) for turn in turns]
+        plain = _PLAIN * (self.steps > (1 - _COOL_DOWN) * of)
+        scenes = [self._scene(turn, random, random.random() < plain) for turn in turns]
         with half_precision():
             images = lessons.batch([lessons.halved(scene) for scene in scenes])
             features, copies = proposer.features(images), student.features(images)
@@ -103,12 +105,12 @@ class Trainer:
             self._update_average()
         return [loss.item() for loss in losses]
 
-    def _scene(self, turn: int, random: np.random.Generator) -> Scene:
+    def _scene(self, turn: int, random: np.random.Generator, plain: bool) -> Scene:
         alarms, alarm = self._alarms[turn], None
         if alarms and random.random() < min(len(alarms) / 600, 0.3):
             alarms.rotate(int(random.integers(len(alarms))))
             alarm = alarms.pop()
-        return self._composers[turn].scene(random, alarm)
+        return self._composers[turn].scene(random, alarm, plain)
 
     @torch.no_grad()
     def _update_average(self) -> None:
