@@ -25,9 +25,9 @@ _WHIM = 0.35
 """How far (m/s) people change their velocity in a second."""
 
 
-def probability(odds: np.ndarray) -> np.ndarray:
+def probability(logits: np.ndarray) -> np.ndarray:
     """The logistic function, in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * odds)
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 def log_odds(chance: np.ndarray, doubt: float) -> np.ndarray:

@@ -39,9 +39,9 @@ class Framing(NamedTuple):
 
     def sample(self, image: np.ndarray, box: Box) -> np.ndarray:
         """The window's pixels (rows, columns, ...), as the crop has them."""
-        if self.turns(box):
-            return cv2.transpose(crop(image, self.window(box), self.grid[::-1]))
-        return crop(image, self.window(box), self.grid)
+        turns = self.turns(box)
+        pixels = crop(image, self.window(box), self.grid[::-1] if turns else self.grid)
+        return cv2.transpose(pixels) if turns else pixels
 
     def figure(self, box: Box, values: np.ndarray) -> Patch:
         """A map on the crop's grid, put back into the image."""

@@ -20,7 +20,7 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_cpu_mem_arena = False  # it would keep 20 MB, and is no faster
+        options.enable_cpu_mem_arena = False  # it would keep 16 MB, and is no faster
         options.enable_mem_pattern = False  # it would be planned anew for each shape
         try:
             self._session = onnxruntime.InferenceSession(

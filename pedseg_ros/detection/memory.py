@@ -5,12 +5,11 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import compress
 
-import cv2
 import numpy as np
 
 from pedseg_ros.detection.proposals import UNSUPPORTED, merged, support
-from pedseg_ros.detection.rejections import grey
 from pedseg_ros.detection.sources import Scan
+from pedseg_ros.detection.template import Template
 from pedseg_ros.geometry.gate import cut_edges
 from pedseg_ros.geometry.window import Box, Patch, box_iou
 from pedseg_ros.records import Detection, Frame
@@ -37,7 +36,7 @@ class Sighting:
     """
 
     _shift: tuple[float, float]
-    _template: np.ndarray
+    _template: Template
     _likeness: float
 
     def __init__(self, frame: Frame, found: Detection) -> None:
@@ -60,6 +59,10 @@ class Sighting:
         """
         in_company = self._stamp - self.accompanied < _COMPANY_TIME
         return self._moved(self._slim if in_company else self._whole)
+
+    @property
+    def is_sure(self) -> bool:
+        return self.last.score > _SURE
 
     @property
     def support(self) -> float:
@@ -88,18 +91,12 @@ class Sighting:
         """Move on to `frame`."""
         x, y = (self._shift + self._speed * (frame.stamp - self._stamp)).tolist()
         self._shift, self._stamp = (x, y), frame.stamp
-        part, (rows, columns), (up, aside) = self._moved(self._part), _TEMPLATE, _REACH
-        grid, cell = (
-            (rows + 2 * up, columns + 2 * aside),
-            (part.width / columns, part.height / rows),
-        )
-        around = Box.around(*part.centre, cell[0] * grid[1], cell[1] * grid[0])
-        fits = cv2.matchTemplate(grey(frame, around, grid), self._template, cv2.TM_CCOEFF_NORMED)
-        _, likeness, _, (column, row) = cv2.minMaxLoc(fits)
+        centre = self._moved(self._template.box).centre
+        likeness, across, down = self._template.find(frame, centre, _REACH)
         self._changed = likeness < max(self._likeness - _SUDDEN, _LOST)
         self._likeness = likeness
         if likeness > _LOST:
-            self._shift = x + (column - aside) * cell[0], y + (row - up) * cell[1]
+            self._shift = x + across, y + down
 
     def urgency(self, frame: Frame, look_time: float) -> float:
         """How much a look is worth. It is infinite where no contour can stand in for one."""
@@ -108,7 +105,7 @@ class Sighting:
         unsettled = self._looked - self._since < _SETTLED - _TIME_SLACK or self._changed
         if unsettled or left or right or age > look_time - _TIME_SLACK:
             return math.inf
-        doubts = (self.accompanied == frame.stamp) + (self.last.score < _SURE)
+        doubts = (self.accompanied == frame.stamp) + (not self.is_sure)
         return age * (1 + doubts + 3 * (1 - self._likeness)) * math.sqrt(max(self.box[2:]))
 
     def miss(self) -> bool:
@@ -118,7 +115,7 @@ class Sighting:
 
     def _take(self, frame: Frame, found: Detection) -> None:
         self.last, self._looked = found, frame.stamp
-        self._slim = self._part = box = found.box
+        self._slim = part = box = found.box
         self._whole = Box.around(*box.centre, _WIDER * box.width, _TALLER * box.height)
         if box.width < box.height and (figure := found.figure):
             columns = figure.values[_TORSO].sum(0) + 1e-3
@@ -126,8 +123,8 @@ class Sighting:
             x = figure.window.left + share * figure.window.width
             width = max(_SLIM * box.height, _KEPT * box.width)
             self._slim = Box.around(x, box.centre[1], width, box.height)
-            self._part = self._slim._replace(height=_UPPER * box.height)
-        self._template = grey(frame, self._part, _TEMPLATE)
+            part = self._slim._replace(height=_UPPER * box.height)
+        self._template = Template(frame, part, _TEMPLATE)
         self._shift, self._likeness, self._changed = (0.0, 0.0), 1.0, False
 
     def _moved(self, box: Box) -> Box:
@@ -143,14 +140,14 @@ class Memory:
     @property
     def crowd(self) -> int:
         """How many are surely people. A passing false alarm must not slow the search."""
-        return sum(sighting.last.score > _SURE for sighting in self.sightings)
+        return sum(sighting.is_sure for sighting in self.sightings)
 
     def advance(self, frame: Frame, looks: int, look_time: float) -> list[Sighting]:
         """Move on to `frame`. Returns those whom the verifier should look at."""
         for sighting in self.sightings:
             sighting.follow(frame)
         windows = [sighting.box.window() for sighting in self.sightings]
-        sure = np.array([sighting.last.score > _SURE for sighting in self.sightings], bool)
+        sure = np.array([sighting.is_sure for sighting in self.sightings], bool)
         beside = ((box_iou(windows, windows) > _BESIDE) & sure).sum(1) > sure
         for sighting in compress(self.sightings, beside.tolist()):
             sighting.accompanied = frame.stamp

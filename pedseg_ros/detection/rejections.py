@@ -3,27 +3,20 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
-from pedseg_ros.geometry.window import Box, box_iou, crop
+from pedseg_ros.detection.template import Template
+from pedseg_ros.geometry.window import Box, box_iou
 from pedseg_ros.records import Detection, Frame
 
 _BRIEFLY, _LONGEST = 0.25, 3.0  # s for which a place is passed over, and while it looks the same
 _EMPTY = 0.05  # a score
-_GRID, _REACH = (16, 8), 3  # cells over a box, and those searched on each side of it
+_GRID, _REACH = (16, 8), (3, 3)  # cells over a box, and those searched on each side of it
 _SAME = 0.94  # a correlation
 _GROWTH = 1.25
 
 
-def grey(frame: Frame, window: Box, grid: tuple[int, int]) -> np.ndarray:
-    return cv2.cvtColor(crop(frame.image, window, grid), cv2.COLOR_BGR2GRAY)
-
-
 class _Place(NamedTuple):
-    box: Box
+    looks: Template
     stamp: float
-    looks: np.ndarray
 
 
 class Rejections:
@@ -41,24 +34,21 @@ class Rejections:
         doubles = (box_iou(found, known) > 0.6).any(1) & ~own
         self._places = [place for place in self._places if frame.stamp - place.stamp < _LONGEST]
         self._places += [
-            _Place(box, frame.stamp, grey(frame, box, _GRID))
+            _Place(Template(frame, box, _GRID), frame.stamp)
             for box, answer, double in zip(boxes, answers, doubles, strict=True)
             if answer.score < _EMPTY or double
         ]
 
     def recent(self, stamp: float) -> list[Box]:
         """The boxes that have only just been rejected."""
-        return [place.box for place in self._places if stamp - place.stamp < _BRIEFLY]
+        return [place.looks.box for place in self._places if stamp - place.stamp < _BRIEFLY]
 
     def recognise(self, frame: Frame, box: Box) -> bool:
         """Whether `box` shows what a rejected one of much its size showed, near there."""
         size, (x, y) = max(box[2:]), box.centre
-        for place in reversed(self._places):
-            (u, v), (width, height) = place.box.centre, place.box[2:]
-            if abs(u - x) + abs(v - y) < size and 1 / _GROWTH < size / max(width, height) < _GROWTH:
-                rows, columns = (cells + 2 * _REACH for cells in _GRID)
-                around = Box.around(x, y, width * columns / _GRID[1], height * rows / _GRID[0])
-                now = grey(frame, around, (rows, columns))
-                if cv2.matchTemplate(now, place.looks, cv2.TM_CCOEFF_NORMED).max() > _SAME:
-                    return True
+        for looks, _ in reversed(self._places):
+            (u, v), growth = looks.box.centre, size / max(looks.box[2:])
+            is_near = abs(u - x) + abs(v - y) < size and 1 / _GROWTH < growth < _GROWTH
+            if is_near and looks.find(frame, (x, y), _REACH).likeness > _SAME:
+                return True
         return False
