@@ -146,6 +146,9 @@
     # Doubtful proposals that are verified in a video frame, besides all likely ones. More find
     # faint people sooner, and take longer. (1 to 500)
     detector.proposals: 2
+    # People in doubt whom the judge sees in a video frame. 0 switches it off, in stills too. (0 to
+    # 500)
+    detector.judgements: 1
     # The forest proposes upright people beside the networks.
     detector.forest_proposals: true
     # Depth proposes whatever is within 4 m and of a person's size.

@@ -32,6 +32,7 @@ def make_depth_stage(settings: Settings, workers: Workers) -> "DepthStage":
 def make_detector(settings: Settings, workers: Workers) -> PersonDetector:
     from pedseg_ros.detection.forest import Forest
     from pedseg_ros.detection.forest_detector import ForestDetector
+    from pedseg_ros.detection.judge import JudgeModel
     from pedseg_ros.detection.network_detector import NetworkDetector
     from pedseg_ros.detection.proposer import ProposerModel
     from pedseg_ros.detection.verifier import VerifierModel
@@ -42,7 +43,8 @@ def make_detector(settings: Settings, workers: Workers) -> PersonDetector:
         return ForestDetector(settings.detector, forest, workers)
     verifier = load_model(folder, "verifier", VerifierModel)
     proposer = load_model(folder, "proposer", ProposerModel)
-    return NetworkDetector(settings.detector, proposer, verifier, forest, workers)
+    judge = load_model(folder, "judge", JudgeModel)
+    return NetworkDetector(settings.detector, proposer, verifier, judge, forest, workers)
 
 
 def make_tracker(settings: Settings, workers: Workers) -> "Tracker":

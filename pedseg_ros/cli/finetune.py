@@ -33,7 +33,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     require(NETWORK_PACKAGES, "train")
     out = arguments.out
-    refuse_existing([out / "proposer.npz", out / "verifier.npz"], arguments.overwrite)
+    files = [out / f"{name}.npz" for name in ("proposer", "verifier", "judge")]
+    refuse_existing(files, arguments.overwrite)
     workers = limit_threads(arguments.threads)
     from pedseg_ros.training.finetuning import finetune
 

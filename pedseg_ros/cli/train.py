@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from pedseg_ros.cli import common
 
-_MODELS = ("forest", "verifier", "refiner")
+_MODELS = ("forest", "verifier", "judge", "refiner")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="+",
         choices=(*_MODELS, "all"),
         default=["forest", "refiner"],
-        help="verifier is all three networks (default: the papers' two, forest and refiner)",
+        help="verifier includes the proposer (default: the papers' two, forest and refiner)",
     )
     common.add_seed_argument(parser)
     parser.add_argument(

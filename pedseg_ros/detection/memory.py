@@ -1,13 +1,14 @@
 """What the detector remembers between frames, to spend the verifier's time where it counts."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from pedseg_ros.detection.proposals import UNSUPPORTED, merged, support
+from pedseg_ros.detection.review import Opinion
 from pedseg_ros.detection.sources import Scan
 from pedseg_ros.detection.template import Template
 from pedseg_ros.geometry.gate import cut_edges
@@ -17,7 +18,7 @@ from pedseg_ros.records import Detection, Frame
 _PATIENCE = 0.25  # s for which a lost person is still looked for
 _WORTH_FOLLOWING, _SURE = 0.2, 0.75  # scores
 _SETTLED = 0.1  # s for which they must have been seen in every look
-_BESIDE = 0.08  # the IoU of two windows
+_BESIDE, _RIVAL = 0.08, 0.6  # the IoU of two windows, and the share of one's height that counts
 _COMPANY_TIME = 2.0  # s for which a neighbour who is no longer seen may be there still
 _TORSO = slice(15, 55)  # rows of a figure map
 _SLIM, _KEPT = 0.32, 0.58  # of a box's height and width: the window still holds all of it
@@ -40,7 +41,8 @@ class Sighting:
     _likeness: float
 
     def __init__(self, frame: Frame, found: Detection) -> None:
-        self.opinions: dict[Hashable, float] = {}  # each source's last logit here
+        self.supports: dict[Hashable, float] = {}  # each source's last logit here
+        self.opinion: Opinion | None = None
         self.accompanied = -math.inf
         self._speed = np.zeros(2)  # px/s
         self._born = self._since = self._stamp = frame.stamp
@@ -66,7 +68,7 @@ class Sighting:
 
     @property
     def support(self) -> float:
-        return max(self.opinions.values(), default=UNSUPPORTED)
+        return max(self.supports.values(), default=UNSUPPORTED)
 
     def anchor(self, proposed: Box) -> None:
         """Take in a likely proposal on them, in this frame."""
@@ -148,15 +150,26 @@ class Memory:
             sighting.follow(frame)
         windows = [sighting.box.window() for sighting in self.sightings]
         sure = np.array([sighting.is_sure for sighting in self.sightings], bool)
-        beside = ((box_iou(windows, windows) > _BESIDE) & sure).sum(1) > sure
+        heights = np.array([window.height for window in windows])
+        rivals = sure & (heights > _RIVAL * heights[:, None])
+        beside = ((box_iou(windows, windows) > _BESIDE) & rivals).sum(1) > sure
         for sighting in compress(self.sightings, beside.tolist()):
             sighting.accompanied = frame.stamp
         urgencies = {sighting: sighting.urgency(frame, look_time) for sighting in self.sightings}
         count = max(looks, list(urgencies.values()).count(math.inf))
         return sorted(self.sightings, key=lambda sighting: -urgencies[sighting])[:count]
 
+    def opinions(self, found: Sequence[Detection]) -> list[Opinion | None]:
+        """What the judge has said of each of these people."""
+        judged = [sighting for sighting in self.sightings if sighting.opinion]
+        overlaps = box_iou([one.box for one in found], [sighting.box for sighting in judged])
+        return [judged[r.argmax()].opinion if r.max(initial=0) > 0.45 else None for r in overlaps]
+
     def record(
-        self, frame: Frame, found: Sequence[Detection], heard: Sequence[tuple[Scan, np.ndarray]]
+        self,
+        frame: Frame,
+        found: Mapping[Detection, Opinion | None],
+        heard: Sequence[tuple[Scan, np.ndarray]],
     ) -> None:
         """Follow the people `found`, best first, from now on. `heard` are the scans' proposals."""
         people = [detection for detection in found if detection.score >= _WORTH_FOLLOWING]
@@ -172,6 +185,7 @@ class Memory:
                     kept[-1].confirm(frame, person)
             else:
                 kept.append(Sighting(frame, person))
+            kept[-1].opinion = found[person]
         lost = (
             sighting for sighting, gone in zip(self.sightings, replaced, strict=True) if not gone
         )
@@ -180,7 +194,7 @@ class Memory:
         for scan, proposals in heard:
             for sighting, logit in zip(self.sightings, support(boxes, proposals), strict=True):
                 if scan.first <= sighting.box.centre[0] < scan.last:
-                    sighting.opinions[scan.source] = logit
+                    sighting.supports[scan.source] = logit
         likely = merged([proposals[proposals[:, 4] > 0] for _, proposals in heard])
         for sighting, fits in zip(self.sightings, box_iou(boxes, likely[:, :4]) > 0.4, strict=True):
             if fits.any():

@@ -1,4 +1,4 @@
-"""The default detector: networks, the forest and depth propose, and the verifier decides."""
+"""The default detector: networks, the forest and depth propose, and two more networks decide."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 from pedseg_ros.detection.close_up import sharpened
 from pedseg_ros.detection.finishing import STILL_FLOOR, finished
 from pedseg_ros.detection.forest import Forest
+from pedseg_ros.detection.judge import HOPELESS, Judge, JudgeModel, cases
 from pedseg_ros.detection.memory import Memory
-from pedseg_ros.detection.proposals import merged, novel, support
+from pedseg_ros.detection.proposals import discounted, merged, novel, support
 from pedseg_ros.detection.proposer import ProposerModel
 from pedseg_ros.detection.rejections import Rejections
+from pedseg_ros.detection.review import reviewed
 from pedseg_ros.detection.search import warm_up_search
 from pedseg_ros.detection.settings import DetectorSettings
 from pedseg_ros.detection.sources import Sources
@@ -38,12 +40,14 @@ class NetworkDetector:
         settings: DetectorSettings,
         proposer: ProposerModel,
         verifier: VerifierModel,
+        judge: JudgeModel,
         forest: Forest,
         workers: Workers,
     ) -> None:
         self.settings = settings
         self._sources = Sources(proposer, forest, workers.threads)
         self._verifier = Verifier(verifier, workers)
+        self._judge = Judge(judge, workers.threads)
         self._forest, self._workers = forest, workers
         self.reset()
 
@@ -80,9 +84,16 @@ class NetworkDetector:
         boxes, news = self._explore(frame, merged(results), seen)
         answers = workers.finish(looking)
         carried = [s.carried() for s in memory.sightings if s not in asked]
-        likely = [d for d in [*carried, *answers, *news] if d.score >= settings.min_score]
-        found = compete(likely, settings.shared_pixels)
+        floor = min(settings.min_score, HOPELESS)
+        likely = [d for d in [*carried, *answers, *news] if d.score >= floor]
+        likely = compete(likely, settings.shared_pixels)
+        most = settings.judgements * (_STILL_EFFORT if clock.first else 1)
+        reviews = reviewed(self._judge, frame, likely, memory.opinions(likely), most)
+        judged = {before: after for before, (after, _) in zip(likely, reviews, strict=True)}
+        reviews.sort(key=lambda review: -review[0].score)
+        found = {d: opinion for d, opinion in reviews if d.score >= settings.min_score}
         memory.record(frame, found, list(zip(scans, results, strict=True)))
+        news = [judged.get(answer, answer) for answer in news]
         self._rejections.record(frame, boxes, news, [s.box for s in memory.sightings])
         return finished([d if d.fresh else replace(d, figure=None) for d in found], frame)
 
@@ -98,7 +109,9 @@ class NetworkDetector:
             found = [d for d in self._verifier(frame.image, pairs, twice) if d.score >= STILL_FLOOR]
             found = compete(found, settings.shared_pixels if twice else 1.0)
             boxes = [detection.box for detection in found]
-        return finished(found, frame)
+        for n in cases(found) if settings.judgements else ():
+            found[n] = self._judge.weighed(found[n], self._judge.opinion(frame.image, found[n].box))
+        return finished(sorted(found, key=lambda detection: -detection.score), frame)
 
     def glance(self, image: np.ndarray) -> list[Detection]:
         """The plainest upright person in a small image, if anyone is likely."""
@@ -125,7 +138,10 @@ class NetworkDetector:
         answers: list[Detection] = []
         count = self.settings.proposals * (_FIRST_EFFORT if self._clock.first else 1)
         floor, stale = _VIDEO_FLOOR, partial(self._rejections.recognise, frame)
-        while count and (batch := novel(proposals, [*seen, *boxes], count, floor, stale)):
+        ranked = discounted(
+            proposals, [s.box for s in self._memory.sightings if s.last.score > _SOMEONE]
+        )
+        while count and (batch := novel(ranked, [*seen, *boxes], count, floor, stale)):
             news = self._workers.map(partial(self._verify, frame.image, proposals), batch)
             found = [a.box for a in news if a.score > _SOMEONE]
             count = int(np.sum(box_iou(found, seen).max(1, initial=0) < 0.4))

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pedseg_ros.detection.suppression import suppress, winners
-from pedseg_ros.geometry.window import Box, box_iou
+from pedseg_ros.geometry.window import Box, box_iou, shared_areas
 
 UNSUPPORTED = -2.5
 """The logit where nobody is proposed."""
 
 _SURE = 0.2  # the logit above which a proposal is verified however many others there are
 _CROWD = 100  # but for this limit
+_DISCOUNT = 1.2
 
 
 def merged(lists: Sequence[np.ndarray]) -> np.ndarray:
@@ -25,6 +26,17 @@ def support(boxes: ArrayLike, proposals: np.ndarray) -> list[float]:
     """For each box, the best logit of the `proposals` (n, 5) that lie on it."""
     logits = np.where(box_iou(boxes, proposals[:, :4]) > 0.45, proposals[:, 4], UNSUPPORTED)
     return logits.max(1, initial=UNSUPPORTED).tolist()
+
+
+def discounted(proposals: np.ndarray, people: ArrayLike) -> np.ndarray:
+    """`proposals` (n, 5), with the doubtful ones lowered by as much as they lie on `people`.
+
+    Most such are parts of them, and would keep the verifier from someone in plain view.
+    """
+    shared = shared_areas(proposals[:, :4], np.reshape(people, (-1, 4))).sum(1)
+    shares, lowered = np.minimum(shared / proposals[:, 2:4].prod(1), 1), proposals.copy()
+    lowered[:, 4] -= _DISCOUNT * shares * (proposals[:, 4] <= _SURE)
+    return merged([lowered])
 
 
 def novel(

@@ -63,6 +63,12 @@ class DetectorSettings(Section):
         "",
         (1, 500),
     )
+    judgements: int = setting(
+        1,
+        "People in doubt whom the judge sees in a video frame. 0 switches it off, in stills too.",
+        "",
+        (0, 500),
+    )
     forest_proposals: bool = setting(
         True, "The forest proposes upright people beside the networks."
     )

@@ -57,14 +57,19 @@ class Box(NamedTuple):
         return left, top, right, max(min(math.ceil(self.bottom), shape[0]), top)
 
 
-def box_iou(first: ArrayLike, second: ArrayLike) -> np.ndarray:
-    """Intersection over union (n, m) of two lists of boxes."""
-    a = np.asarray(first, float).reshape(-1, 1, 4)
-    b = np.asarray(second, float).reshape(1, -1, 4)
+def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The areas (n, m) that boxes (n, 4) and (m, 4) have in common."""
+    a, b = first[:, None], second[None]
     far = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
     sides = np.maximum(far - np.maximum(a[..., :2], b[..., :2]), 0)
-    shared = sides[..., 0] * sides[..., 1]
-    return shared / np.maximum(a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - shared, 1e-9)
+    return sides[..., 0] * sides[..., 1]
+
+
+def box_iou(first: ArrayLike, second: ArrayLike) -> np.ndarray:
+    """Intersection over union (n, m) of two lists of boxes."""
+    a, b = np.asarray(first, float).reshape(-1, 4), np.asarray(second, float).reshape(-1, 4)
+    shared = shared_areas(a, b)
+    return shared / np.maximum(a[:, 2:3] * a[:, 3:] + b[:, 2] * b[:, 3] - shared, 1e-9)
 
 
 def _resample(

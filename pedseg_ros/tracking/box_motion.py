@@ -15,7 +15,7 @@ _TURN = np.array([0.25, 0.02, 0.06, 0.10])
 _SPEED = np.array([0.9, 0.05, 0.12, 0.25])
 _STOOP = 0.06
 _PIXEL_ERROR = 0.6
-_GROWTH_TIME = 0.7
+_GROWTH_TIME, _FASTEST_GROWTH = 0.7, 1.0  # s, and longer sides a second
 _LAGGING, _CATCH_UP = 1.3, 0.2  # the mean of the last misses, in sigmas, and s
 _AXES = np.eye(4)
 
@@ -82,6 +82,7 @@ class BoxMotion:
             self._keep_up(seen, error)
         self.filter.correct(seen, _AXES, error)
         self._read()
+        self._limit_growth()
 
     def steady(self, elapsed: float) -> None:
         """Let growth die away, which is soon wrong without detections. Sideways speed stays."""
@@ -100,6 +101,15 @@ class BoxMotion:
         if (lags := np.abs(self._lag) > _LAGGING).any():
             doubt = (lags * miss) ** 2
             covariance += np.diag(np.concatenate([doubt / 2, doubt * [1, 0, 1, 1] / _CATCH_UP**2]))
+
+    def _limit_growth(self) -> None:
+        """One stray box must not teach an edge a speed at which the box soon collapses."""
+        top, bottom = self.filter.mean[6:].tolist()
+        limit = _FASTEST_GROWTH * max(self.box[2:])
+        if abs(top) > abs(bottom):
+            self.filter.mean[6] = min(max(top, bottom - limit), bottom + limit)
+        else:
+            self.filter.mean[7] = min(max(bottom, top - limit), top + limit)
 
     def _read(self) -> None:
         middle, width, top, bottom = self.filter.mean[:4].tolist()

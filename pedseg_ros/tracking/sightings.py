@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from pedseg_ros.geometry.gate import Fit, can_stand, has_human_size
-from pedseg_ros.geometry.window import Box, box_iou
+from pedseg_ros.geometry.window import Box, box_iou, shared_areas
 from pedseg_ros.records import Detection, Frame
 from pedseg_ros.tracking import box_motion
 from pedseg_ros.tracking.locating import depth_range
@@ -102,8 +102,6 @@ def nearness(boxes: np.ndarray) -> np.ndarray:
 
 def cover(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The share (n) of each of `boxes` (n, 4) that lies behind nearer `others` (m, 4)."""
-    a, b = boxes[:, None], others[None]
-    far = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
-    sides = np.maximum(far - np.maximum(a[..., :2], b[..., :2]), 0) / a[..., 2:]
-    shares = sides[..., 0] * sides[..., 1] * (nearness(b) > nearness(a))
+    shares = shared_areas(boxes, others) / (boxes[:, 2:3] * boxes[:, 3:])
+    shares *= nearness(others) > nearness(boxes)[:, None]
     return 1 - np.prod(1 - shares, axis=1)

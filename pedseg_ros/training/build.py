@@ -9,20 +9,24 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from pedseg_ros.detection.proposer import ProposerModel
+from pedseg_ros.detection.verifier import VerifierModel
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.settings import Settings
-from pedseg_ros.support.model_files import save_model
+from pedseg_ros.support.model_files import load_model, save_model
 from pedseg_ros.support.workers import Workers
-from pedseg_ros.training.calibration import calibrated_forest, calibrated_verifier
+from pedseg_ros.training.calibration import calibrated_forest, calibrated_judge, calibrated_verifier
+from pedseg_ros.training.candidates import Candidates
 from pedseg_ros.training.cutouts import Backgrounds, cut_out
 from pedseg_ros.training.dataset import Picture, load_pictures
 from pedseg_ros.training.forest.train import train_forest
+from pedseg_ros.training.networks.scenes import Composer
 from pedseg_ros.training.networks.streets import write_streets
 from pedseg_ros.training.resources import NETWORK_PACKAGES, require
 
-NETWORK_STEPS = 29_000
+NETWORK_STEPS, JUDGE_STEPS = 29_000, 2_200
 _STREETS = 400
-_NEEDS = {"verifier": NETWORK_PACKAGES, "refiner": ("sklearn",)}
+_NEEDS = {"verifier": NETWORK_PACKAGES, "judge": NETWORK_PACKAGES, "refiner": ("sklearn",)}
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,8 @@ def build_models(
 ) -> list[str]:
     """Train those of `models` that `out` lacks, and return their names.
 
-    The verifier stands for all the networks, and they alone also learn from `more`. An interrupted
-    run carries on when it is started again with the same data and recipe.
+    The verifier stands for the proposer too. The networks alone also learn from `more`. An
+    interrupted run carries on when it is started again with the same data and recipe.
     """
     require([package for model in models for package in _NEEDS.get(model, ())], "train")
     pictures, others = load_pictures(data), load_pictures(more)
@@ -61,12 +65,13 @@ def build_models(
         save_model(out, "forest", calibrated_forest(forest, _held_out(pictures), workers))
     if "verifier" in wanted:
         _build_networks(pictures + others, out, recipe, workers)
+    if "judge" in wanted:
+        _build_judge(pictures + others, out, recipe, workers)
     if "refiner" in wanted:
         from pedseg_ros.training.refiner.train import train_refiner
         from pedseg_ros.training.refiner.weights import map_makers
 
-        folder = out if any(out.glob("*.npz")) else ""
-        detectors = map_makers(Settings().updated({"runtime.models": folder}), workers)
+        detectors = map_makers(Settings().updated({"runtime.models": _so_far(out)}), workers)
         save_model(out, "refiner", train_refiner(pictures, recipe.seed, detectors))
     for name in models:
         for finished in checkpoints.glob(f"{name}*"):
@@ -77,15 +82,43 @@ def build_models(
 def _build_networks(pictures: list[Picture], out: Path, recipe: Recipe, workers: Workers) -> None:
     from pedseg_ros.training.networks.train import train_networks
 
-    streets, checkpoint = out / "checkpoints/verifier-streets", out / "checkpoints/verifier.pt"
-    write_streets(streets, math.ceil(_STREETS * min(recipe.effort, 1)))
-    steps = math.ceil(NETWORK_STEPS * recipe.effort)
+    steps, checkpoint = math.ceil(NETWORK_STEPS * recipe.effort), out / "checkpoints/verifier.pt"
+    streets = _streets(out / "checkpoints/verifier-streets", recipe)
     proposer, verifier = train_networks(
-        pictures + load_pictures([streets]), steps, recipe.seed, checkpoint, out / "curve.jsonl"
+        pictures + streets, steps, recipe.seed, checkpoint, out / "curve.jsonl"
     )
     verifier = calibrated_verifier(verifier, proposer, _held_out(pictures), workers)
     save_model(out, "proposer", proposer)
     save_model(out, "verifier", verifier)
+
+
+def _build_judge(pictures: list[Picture], out: Path, recipe: Recipe, workers: Workers) -> None:
+    from pedseg_ros.training.judge.export import exported_judge
+    from pedseg_ros.training.judge.module import Transformer
+    from pedseg_ros.training.judge.train import train_judge
+
+    steps, checkpoint = math.ceil(JUDGE_STEPS * recipe.effort), out / "checkpoints/judge.pt"
+    streets = _streets(out / "checkpoints/judge-streets", recipe)
+    composer = Composer([picture for picture in pictures + streets if not picture.held_out])
+    candidates = Candidates(
+        load_model(_so_far(out), "proposer", ProposerModel),
+        load_model(_so_far(out), "verifier", VerifierModel),
+        workers,
+    )
+    network = Transformer.pretrained()
+    train_judge(network, [composer], candidates, steps, recipe.seed, checkpoint)
+    judge = calibrated_judge(exported_judge(network), candidates, _held_out(pictures), workers)
+    save_model(out, "judge", judge)
+
+
+def _streets(folder: Path, recipe: Recipe) -> list[Picture]:
+    write_streets(folder, math.ceil(_STREETS * min(recipe.effort, 1)))
+    return load_pictures([folder])
+
+
+def _so_far(out: Path) -> Path | str:
+    """Where the models are that a later one is fitted to: those that `out` lacks are shipped."""
+    return out if any(out.glob("*.npz")) else ""
 
 
 def _held_out(pictures: Sequence[Picture]) -> list[Picture]:

@@ -1,15 +1,18 @@
 """Carries the networks' training on with a user's pictures, and measures what that changed."""
 
-from collections.abc import Sequence
-from copy import deepcopy
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import torch
 from tqdm import trange
 
 from pedseg_ros.detection.forest import Forest
+from pedseg_ros.detection.judge import JudgeModel
 from pedseg_ros.detection.network_detector import NetworkDetector
 from pedseg_ros.detection.proposer import ProposerModel
 from pedseg_ros.detection.settings import DetectorSettings
@@ -17,7 +20,10 @@ from pedseg_ros.detection.verifier import VerifierModel
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.support.model_files import load_model, save_model
 from pedseg_ros.support.workers import Workers
+from pedseg_ros.training.candidates import Candidates
 from pedseg_ros.training.dataset import load_pictures
+from pedseg_ros.training.judge.export import exported_judge, imported_judge
+from pedseg_ros.training.judge.train import train_judge
 from pedseg_ros.training.networks.export import exported, imported
 from pedseg_ros.training.networks.scenes import Composer
 from pedseg_ros.training.networks.streets import write_streets
@@ -28,16 +34,24 @@ from pedseg_ros.training.scoring import Scores, score_pictures
 _HELD_OUT, _FEWEST = 0.2, 5  # a share of each set, and images
 _STREETS = 60  # half to rehearse on, and half to be scored on
 _RATE = 6e-4
+_JUDGE_STEPS = 0.3  # for each of the others'
 _KEPT = 0.4  # of the starting weights, in the mean with the new ones: it is what keeps old skills
 _NOISE = {"your held-out images": 1.0, "rendered streets": 4.0}  # points that may be lost
+
+
+class Models(NamedTuple):
+    """Each under the name of its file."""
+
+    proposer: ProposerModel
+    verifier: VerifierModel
+    judge: JudgeModel
 
 
 @dataclass(frozen=True)
 class Result:
     """The new models, and the scores before and after on each group of pictures."""
 
-    proposer: ProposerModel
-    verifier: VerifierModel
+    models: Models
     scores: dict[str, tuple[Scores, Scores]]
 
     def table(self) -> str:
@@ -61,8 +75,8 @@ class Result:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        save_model(folder, "proposer", self.proposer)
-        save_model(folder, "verifier", self.verifier)
+        for name, model in self.models._asdict().items():
+            save_model(folder, name, model)
 
 
 def finetune(
@@ -76,29 +90,38 @@ def finetune(
             f"fine-tuning needs {_FEWEST} images or more, with people both in the last fifth, "
             "which is held out, and before it"
         )
-    old = load_model(start, "proposer", ProposerModel), load_model(start, "verifier", VerifierModel)
-    networks, forest = imported(*old), load_model(start, "forest", Forest)
-    original = deepcopy(networks)
+    old = Models(*(load_model(start, name, kind) for name, kind in Models.__annotations__.items()))
+    networks, forest = imported(old.proposer, old.verifier), load_model(start, "forest", Forest)
     steps = steps or min(max(4 * len(seen), 100), 2000)
     with TemporaryDirectory() as folder:
         write_streets(Path(folder), _STREETS, unseen=True)
         streets = load_pictures([Path(folder)], 0.5)
         rehearsed, exam = ([p for p in streets if p.held_out == side] for side in (False, True))
         composers = [*[Composer(seen)] * 4, Composer(rehearsed)]
-        trainer = Trainer(networks, composers, _RATE, seed, fixed_norms=True)
-        for _ in trange(steps, desc="networks", leave=False, disable=None):
-            trainer.step(steps)
-        with torch.no_grad():
-            for new, kept in zip(networks.parameters(), original.parameters(), strict=True):
-                new.lerp_(kept, _KEPT)
+        with _remembering(networks):
+            trainer = Trainer(networks, composers, _RATE, seed, fixed_norms=True)
+            for _ in trange(steps, desc="networks", leave=False, disable=None):
+                trainer.step(steps)
         proposer, verifier = exported(networks, sample_scenes(seen + rehearsed))
-        verifier = replace(verifier, calibration=old[1].calibration)
+        verifier = replace(verifier, calibration=old.verifier.calibration)
+        with _remembering(judge := imported_judge(old.judge)):
+            candidates = Candidates(proposer, verifier, workers)
+            train_judge(judge, composers, candidates, math.ceil(_JUDGE_STEPS * steps), seed)
+        new = Models(proposer, verifier, replace(old.judge, onnx=exported_judge(judge).onnx))
         before, after = (
-            NetworkDetector(DetectorSettings(), first, second, forest, workers)
-            for first, second in (old, (proposer, verifier))
+            NetworkDetector(DetectorSettings(), *models, forest, workers) for models in (old, new)
         )
         scores = {
             name: (score_pictures(before, group), score_pictures(after, group))
             for name, group in zip(_NOISE, (held_out, exam), strict=True)
         }
-    return Result(proposer, verifier, scores)
+    return Result(new, scores)
+
+
+@contextmanager
+def _remembering(network: torch.nn.Module) -> Iterator[None]:
+    """Afterwards, move the weights part of the way back."""
+    original = [weight.detach().clone() for weight in network.parameters()]
+    yield
+    for weight, kept in zip(network.parameters(), original, strict=True):
+        weight.detach().lerp_(kept, _KEPT)

@@ -8,7 +8,7 @@ from pedseg_ros.detection.forest import Forest
 from pedseg_ros.simulation import Street, Walker
 from pedseg_ros.support.model_files import SHIPPED, find_model, load_model, save_model
 
-NAMES = ["forest", "proposer", "verifier", "refiner"]
+NAMES = ["forest", "proposer", "verifier", "judge", "refiner"]
 FORMAT_1 = "275142b"  # the commit whose own models are in that format
 
 

@@ -9,15 +9,20 @@ import pytest
 from pedseg_ros import Settings
 from pedseg_ros.cli.main import main
 from pedseg_ros.detection.inference import Graph
+from pedseg_ros.detection.judge import FRAMING, Judge, JudgeModel
 from pedseg_ros.detection.proposer import ProposerModel
 from pedseg_ros.detection.verifier import VerifierModel
 from pedseg_ros.geometry.window import box_iou
 from pedseg_ros.still_pipeline import StillPipeline
 from pedseg_ros.support.model_files import load_model
+from pedseg_ros.support.workers import Workers
+from pedseg_ros.training.candidates import Candidates
 
 torch = pytest.importorskip("torch", reason="training the networks needs the train extra")
 
 from pedseg_ros.training import finetuning  # noqa: E402
+from pedseg_ros.training.judge import train as judging  # noqa: E402
+from pedseg_ros.training.judge.export import imported_judge  # noqa: E402
 from pedseg_ros.training.networks import export, lessons, modules, pruning, train, trainer  # noqa: E402
 from pedseg_ros.training.networks.scenes import Composer  # noqa: E402
 
@@ -26,6 +31,7 @@ from pedseg_ros.training.networks.scenes import Composer  # noqa: E402
 def small_steps(monkeypatch):
     for name, count in ("_SCENES", 2), ("_CROPS", 6), ("_MASKS", 2):
         monkeypatch.setattr(trainer, name, count)
+    monkeypatch.setattr(judging, "_CROPS", 4)
     monkeypatch.setattr(finetuning, "_STREETS", 4)
     monkeypatch.setattr(finetuning, "sample_scenes", lambda p: train.sample_scenes(p, 8))
 
@@ -59,6 +65,25 @@ def test_an_interrupted_run_resumes_to_the_same_weights(pictures, tmp_path):
     assert not torch.equal(straight.networks.verifier.answer.weight, halfway)
     for name, weight in straight.average.state_dict().items():
         assert torch.equal(weight, resumed.average.state_dict()[name]), name
+
+
+def test_the_imported_judge_answers_as_the_shipped_one(pictures):
+    model, image = load_model("", "judge", JudgeModel), pictures[0].read()
+    judge, network = Judge(model), imported_judge(model)
+    for person in pictures[0].people:
+        own = network(torch.tensor(FRAMING.crop(image, person.box.clipped(image.shape))[None]))
+        assert own.item() == pytest.approx(judge.opinion(image, person.box), abs=1.0)
+
+
+def test_an_interrupted_judge_resumes_to_the_same_weights(pictures, tmp_path, monkeypatch):
+    monkeypatch.setattr(judging, "_SAVE_EVERY", 2)
+    straight, resumed, old = (imported_judge(load_model("", "judge", JudgeModel)) for _ in range(3))
+    sources = [Composer(pictures)], Candidates(*shipped(), Workers())
+    for network in straight, resumed:  # the second finds the first's checkpoint of step 2
+        judging.train_judge(network, *sources, 3, 0, tmp_path / "judge.pt")
+    assert not torch.equal(straight.answer.weight, old.answer.weight)
+    for name, weight in straight.state_dict().items():
+        assert torch.equal(weight, resumed.state_dict()[name]), name
 
 
 def test_pruning_keeps_the_channels_that_matter(pictures):

@@ -14,7 +14,7 @@ from pedseg_ros.detection.verifier import VerifierModel
 from pedseg_ros.errors import PedsegError
 from pedseg_ros.training.networks import lessons, questions
 from pedseg_ros.training.networks.modules import Networks, Unit
-from pedseg_ros.training.networks.precision import quantised
+from pedseg_ros.training.networks.precision import quantised, restored
 from pedseg_ros.training.networks.scenes import Scene
 
 _GROUP = 8  # scenes over which one range of activations is taken
@@ -87,7 +87,7 @@ def _convolutions(graph: onnx.GraphProto) -> dict[tuple[str, ...], list[torch.Te
     for node in graph.node:
         if node.op_type == "DequantizeLinear" and node.input[0] in values:
             steps, scale = values[node.input[0]], values[node.input[1]]
-            values[node.output[0]] = (steps.T * scale).T  # weights are symmetric: no zero point
+            values[node.output[0]] = restored(steps.T, scale).T
     return {
         _path(node.name.rpartition("/")[0]): [
             torch.tensor(values[name], dtype=torch.float32) for name in node.input[1:]
