@@ -1,5 +1,6 @@
 # Each target sets up .venv first. With ROS sourced it uses that ROS, else the wheels of ROS_WHEELS.
-PYTHON ?= python3
+# Beside ROS, only its own Python will do.
+PYTHON ?= $(or $(if $(ROS_DISTRO),,$(shell command -v python$(file < .python-version))),python3)
 ROS_WHEELS ?= jazzy
 OUT ?= out/demo-$(shell date +%Y%m%d-%H%M%S)
 BIN := .venv/bin

@@ -106,7 +106,7 @@ class Mask:
         return image
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Person:
     """A tracked person. Whatever is unknown is NaN.
 
@@ -138,7 +138,7 @@ class Person:
     position_sigma: float = math.nan
     velocity_sigma: float = math.nan
     height: float = math.nan
-    mask: Mask | None = field(default=None, compare=False, repr=False)
+    mask: Mask | None = field(default=None, repr=False)
     gap: float = math.nan
     closing_speed: float = math.nan
     time_to_collision: float = math.nan
@@ -147,6 +147,17 @@ class Person:
     odom_z: float = math.nan
     radius: float = RADIUS
     reach: float = 0.0
+
+    def __eq__(self, other: object) -> bool:
+        """Masks aside. Unknown values are equal, though NaNs are not."""
+        return isinstance(other, Person) and self._values() == other._values()
+
+    def __hash__(self) -> int:
+        return hash(self._values())
+
+    def _values(self) -> tuple[float | None, ...]:
+        values = (getattr(self, name) for name in ("id", "coasting", *FLOAT_FIELDS))
+        return tuple(None if math.isnan(value) else value for value in values)
 
     @property
     def box(self) -> Box:

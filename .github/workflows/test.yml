@@ -13,8 +13,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - {python: "3.10", ros: jazzy}
-          - {python: "3.12", ros: kilted}
+          - {python: "3.14", ros: jazzy}
+          - {python: "3.14", ros: kilted}
     steps:
       - uses: actions/checkout@v4
         with:

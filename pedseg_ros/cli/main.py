@@ -9,9 +9,12 @@ import io
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
+
+from tqdm import tqdm
 
 from pedseg_ros.errors import PedsegError
 
@@ -63,6 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a path is printed as its bytes, UTF-8 or not
         sys.stdout.reconfigure(errors="surrogateescape")
     arguments = build_parser(words[0] if words else None).parse_args(words)
+    tqdm.set_lock(threading.RLock())  # from Python 3.14 on, its own would start a helper process
     handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return arguments.run(arguments) or 0

@@ -93,4 +93,5 @@ class VideoFile:
         self._container = self._closers.enter_context(av.open(file, "w", "mp4"))
         options = _ENCODER | {"g": str(math.ceil(_KEY_FRAME_TIME * self._rate))}
         self._stream = self._container.add_stream("libx264", self._rate, options)
-        self._stream.width, self._stream.height = columns + columns % 2, rows + rows % 2
+        codec = self._stream.codec_context
+        codec.width, codec.height = columns + columns % 2, rows + rows % 2

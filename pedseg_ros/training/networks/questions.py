@@ -10,6 +10,8 @@ from pedseg_ros.training.augment import jitter
 from pedseg_ros.training.networks.lessons import Question
 from pedseg_ros.training.networks.scenes import SIDE, Scene
 
+_SPREADS = 0.04, 0.12, 0.25  # of the boxes near people
+
 
 def proposals(answer: np.ndarray, floor: float = -4.5) -> np.ndarray:
     """The boxes and logits (n, 5) in the proposer's `answer` for one scene, best first."""
@@ -37,7 +39,7 @@ def choose(
         for *box, logit in proposals(answer).tolist():
             add(scene, Box(*box), logit)
         for figure in scene.figures:
-            add(scene, _near(figure.box, random.choice([0.04, 0.12, 0.25]), random), -2.0)
+            add(scene, _near(figure.box, _SPREADS[random.integers(3)], random), -2.0)
         for box in scene.suspects:
             add(scene, _near(box, 0.05, random), 3.0)
         height = SIDE * 0.1 ** random.random()

@@ -45,7 +45,7 @@ def _street(seed: int) -> Street:
     random = np.random.default_rng(seed)
     ahead = math.exp(random.uniform(math.log(0.5), math.log(5)))
     aside, pace = ahead * random.uniform(-0.6, 0.6), random.normal(0, 0.8, 2).tolist()
-    van = Vehicle(random.uniform(9, 25), random.uniform(-3, 3), 1.0, random.choice([0.0, 3.0]))
+    van = Vehicle(random.uniform(9, 25), random.uniform(-3, 3), 1.0, 3.0 * int(random.integers(2)))
     return Street(
         seed,
         frames=30,
