@@ -26,6 +26,7 @@ class Graph:
             self._session = onnxruntime.InferenceSession(
                 onnx.tobytes(), options, ["CPUExecutionProvider"]
             )
+            self._session._model_bytes = None  # a copy, for changing providers
             self._input = self._session.get_inputs()[0].name
             answers = self(np.ones(sample, np.float32))
         except Exception as error:  # the runtime's errors share no narrower base

@@ -89,6 +89,9 @@ class NetworkDetector:
         likely = compete(likely, settings.shared_pixels)
         most = settings.judgements * (_STILL_EFFORT if clock.first else 1)
         reviews = reviewed(self._judge, frame, likely, memory.opinions(likely), most)
+        if clock.first:  # a good score would be reported at once, so it may only be lowered
+            pairs = zip(likely, reviews, strict=True)
+            reviews = [(min(old, new, key=lambda d: d.score), said) for old, (new, said) in pairs]
         judged = {before: after for before, (after, _) in zip(likely, reviews, strict=True)}
         reviews.sort(key=lambda review: -review[0].score)
         found = {d: opinion for d, opinion in reviews if d.score >= settings.min_score}

@@ -28,9 +28,9 @@ _DUPLICATE = 2.0
 """The extra evidence that a newcomer needs each beat if their pixels are someone else's too."""
 _OFF_PLANE = 0.4
 """The same if they can only be someone on a slope."""
-_PLENTY, _EXCESS = 0.6, 0.05
-"""A newcomer's evidence beyond this in a beat hardly counts: false alarms score high too, but
-seldom last."""
+_PLENTY, _SHARE = 0.52, 0.23
+"""A newcomer's evidence in a beat counts up to this, or by this share if that is more: false
+alarms score well too, but seldom last."""
 _MOST = 1.5
 _SIGNATURE_TIME = 1.0
 _MISFIT_TIME = 0.15
@@ -254,7 +254,7 @@ class Target:
                 self.evidence = max(self.evidence, 0.0)
             gain = max(gain, _WEAK) - _DUPLICATE * seen.repeats[index] - _OFF_PLANE * odd
             if odd or not first_frame:
-                gain = min(gain, _PLENTY + _EXCESS * gain * (not odd))
+                gain = min(gain, max(_PLENTY, _SHARE * gain * (not odd)))
         elif gain < 0:
             gain = max(gain, _WEAK) * (1 - self.cover)
         else:
