@@ -29,6 +29,8 @@ _VIDEO_FLOOR, _FAINT_FLOOR = -1.3, -2.4  # logits, below which a proposal is not
 _SECOND_LOOK, _MOVED = 0.1, 0.6  # the score and the IoU of a box that is only half on someone
 _SOMEONE = 0.5  # the score of a newcomer who earns a further look
 _FIRST_EFFORT, _STILL_EFFORT = 5, 12  # how many video frames' worth of doubtful proposals
+_CROWD = 3  # people, whose parts would take all the looks at doubtful proposals
+_FIRST_LIFT = 0.5  # the judge lifts no score higher in a first frame, as good ones count at once
 _GLANCE_HEIGHT, _GLANCE_FLOOR = 24, -0.5  # px, and a logit
 
 
@@ -89,9 +91,11 @@ class NetworkDetector:
         likely = compete(likely, settings.shared_pixels)
         most = settings.judgements * (_STILL_EFFORT if clock.first else 1)
         reviews = reviewed(self._judge, frame, likely, memory.opinions(likely), most)
-        if clock.first:  # a good score would be reported at once, so it may only be lowered
-            pairs = zip(likely, reviews, strict=True)
-            reviews = [(min(old, new, key=lambda d: d.score), said) for old, (new, said) in pairs]
+        if clock.first:
+            reviews = [
+                (replace(new, score=min(new.score, max(old.score, _FIRST_LIFT))), said)
+                for old, (new, said) in zip(likely, reviews, strict=True)
+            ]
         judged = {before: after for before, (after, _) in zip(likely, reviews, strict=True)}
         reviews.sort(key=lambda review: -review[0].score)
         found = {d: opinion for d, opinion in reviews if d.score >= settings.min_score}
@@ -140,6 +144,7 @@ class NetworkDetector:
         boxes: list[Box] = []
         answers: list[Detection] = []
         count = self.settings.proposals * (_FIRST_EFFORT if self._clock.first else 1)
+        count += self._memory.crowd >= _CROWD
         floor, stale = _VIDEO_FLOOR, partial(self._rejections.recognise, frame)
         ranked = discounted(
             proposals, [s.box for s in self._memory.sightings if s.last.score > _SOMEONE]
