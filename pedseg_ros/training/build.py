@@ -24,7 +24,7 @@ from pedseg_ros.training.networks.scenes import Composer
 from pedseg_ros.training.networks.streets import write_streets
 from pedseg_ros.training.resources import NETWORK_PACKAGES, require
 
-NETWORK_STEPS, JUDGE_STEPS = 29_000, 2_200
+NETWORK_STEPS, JUDGE_STEPS = 29_000, 3_400
 _STREETS = 400
 _NEEDS = {"verifier": NETWORK_PACKAGES, "judge": NETWORK_PACKAGES, "refiner": ("sklearn",)}
 
