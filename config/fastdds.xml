@@ -19,6 +19,18 @@
         <transport_id>pedseg_udp</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- A publisher keeps its last images for a subscriber that has died until this runs out,
+           which by default takes 20 s. -->
+      <builtin>
+        <discovery_config>
+          <leaseDuration>
+            <sec>6</sec>
+          </leaseDuration>
+          <leaseAnnouncement>
+            <sec>1</sec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
   <!-- A lost fragment is resent at the next heartbeat, which by default is 3 s away. -->
