@@ -13,7 +13,7 @@ from pedseg_ros.nodes.support.diagnostics import WARN, level_of
 from pedseg_ros.nodes.support.lifecycle import BaseNode
 from pedseg_ros.nodes.support.settings import NodeSettings
 from pedseg_ros.nodes.support.throttle import Throttle
-from pedseg_ros.nodes.support.wire import MESSAGES, Context
+from pedseg_ros.nodes.support.wire import Context, disparity_message
 from pedseg_ros.policy import outputs
 from pedseg_ros.records import Frame
 from pedseg_ros.settings import Settings
@@ -123,7 +123,7 @@ class DisparityNode(BaseNode):
             self._intake = intake
             self.give(header, outputs(frame))
             if frame.disparity is not None:
-                self.publish("disparity", MESSAGES.disparity(header, frame))
+                self.publish("frame/disparity", disparity_message(header, frame.disparity))
             if not self.own.external_detections:  # else detector_node throttles
                 self._throttle.sent(pair.stamp)
         context = Context(header, frame, frame.disparity is not None, received, self._next_id)

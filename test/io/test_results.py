@@ -118,7 +118,7 @@ def test_a_coasting_child_satisfies_the_collision_monitor(kit):
 
 def test_unknown_disparity_and_depth_follow_ros_conventions(kit):
     frame = Frame(0, kit.picture(), kit.camera, np.array([[5, np.nan]], np.float32))
-    message = sent(kit, kit.build.disparity(kit.header(), frame))
+    message = sent(kit, kit.build.disparity(kit.header(), outputs(frame)))
     assert pixels(message.image)[0, 1] < message.min_disparity
     assert message.f * message.t / pixels(message.image)[0, 0] == 5
     np.testing.assert_array_equal(
@@ -310,7 +310,7 @@ def test_the_result_bag_keeps_its_order_through_a_loop(kit, tmp_path):
         3,
         4,
     ]
-    internal = ("context", "skipped", "tracks", "/tf")
+    internal = ("context", "skipped", "tracks", "frame/disparity", "/tf")
     ours = [name for name, topic in TOPICS.items() if topic.nodes and name != "detections"]
     results = {f"/pedseg/{name}" for name in ours if not any(part in name for part in internal)}
     assert {topic for topic, _ in messages} == results | {"/tf_static"}

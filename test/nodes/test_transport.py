@@ -45,7 +45,8 @@ def test_the_camera_comes_by_udp_where_a_socket_can_hold_it(
 ):
     limit(size)
     fitted = profile(file, hears_camera)
-    assert (fitted.find(".//defaultUnicastLocatorList") is not None) == by_udp
+    assert (fitted.find("data_reader/unicastLocatorList") is not None) == by_udp
+    assert fitted.find(".//defaultUnicastLocatorList") is None  # it would send everything twice
     assert fitted.findtext(".//receiveBufferSize") == (str(size) if by_udp else None)
 
 

@@ -73,7 +73,19 @@ def test_frames(stamp, camera, plane, posed, judged, random):
     received = wire.Context.read(sent(context.message()))
     parts = (
         sent(wire.MESSAGES.image(header, image)),
-        camera and sent(wire.MESSAGES.disparity(header, frame)),
+        camera and sent(wire.disparity_message(header, disparity)),
     )
     np.testing.assert_equal(astuple(received.with_images(*parts).frame), astuple(frame))
     assert (received.received, received.next_id) == (1.5, 70000)
+
+
+@given(*[st.integers(1, 9)] * 2, *[st.integers(1, 2)] * 2, randoms)
+def test_doubled_rows_and_columns_travel_once(rows, columns, down, across, random):
+    cells = random.choice(np.float32([np.nan, 0, 0.1, 77.7]), (9, 9))
+    disparity = cells.repeat(down, 0).repeat(across, 1)[:rows, -columns:].copy()
+    message = sent(wire.disparity_message(HEADER, disparity))
+    assert message.height <= -(-rows // down)
+    assert message.width <= -(-columns // across)
+    received = wire.read_disparity(message, disparity.shape)
+    np.testing.assert_array_equal(received, disparity)
+    assert received.flags.c_contiguous

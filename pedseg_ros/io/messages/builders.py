@@ -3,6 +3,7 @@
 import array
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from pedseg_ros.geometry.plane import GroundPlane
 from pedseg_ros.geometry.transforms import ground_frame
 from pedseg_ros.io.messages.clouds import FIELD_TYPES, person_records
 from pedseg_ros.policy import Outputs
-from pedseg_ros.records import Frame, Person
+from pedseg_ros.records import Person
 
 _POINT = np.dtype([(name, "<f4") for name in "xyz"])
 _PATH_FLOATS = ("time", "x", "y", "z", "sigma")
@@ -38,6 +39,7 @@ class Messages:
     ) -> None:
         self.new = new
         self._pack = pack
+        self._fields = lru_cache(32)(self._describe)
 
     def make(self, kind: str, **values: Any) -> Any:
         """A message with these fields set."""
@@ -83,8 +85,9 @@ class Messages:
     def frame_info(self, header: Any, outputs: Outputs) -> Any:
         return self.camera_info(header, outputs.frame.camera, outputs.frame.image.shape)
 
-    def disparity(self, header: Any, frame: Frame) -> Any:
+    def disparity(self, header: Any, outputs: Outputs) -> Any:
         """The DisparityImage of a frame that has one. Unknown pixels are -1."""
+        frame = outputs.frame
         assert frame.disparity is not None and frame.camera is not None
         values = np.fmax(frame.disparity, np.float32(-1))
         message = self.make(
@@ -133,17 +136,12 @@ class Messages:
 
     def cloud(self, header: Any, records: np.ndarray) -> Any:
         """A structured array as a PointCloud2."""
-        fields = []
-        for name, (kind, offset, *_) in (records.dtype.fields or {}).items():
-            code, count = FIELD_TYPES.index(kind.base.str[1:]) + 1, math.prod(kind.shape)
-            values = {"name": name, "offset": offset, "datatype": code, "count": count}
-            fields.append(self.make("sensor_msgs/PointField", **values))
         return self.make(
             "sensor_msgs/PointCloud2",
             header=header,
             height=1,
             width=len(records),
-            fields=fields,
+            fields=list(self._fields(records.dtype)),
             point_step=records.itemsize,
             row_step=records.nbytes,
             data=self.octets(records),
@@ -195,6 +193,14 @@ class Messages:
     def octets(self, values: np.ndarray) -> Any:
         """The values' bytes, as a message's `data`."""
         return self._pack(np.ascontiguousarray(values).reshape(-1).view(np.uint8))
+
+    def _describe(self, record: np.dtype) -> list[Any]:
+        fields = []
+        for name, (kind, offset, *_) in (record.fields or {}).items():
+            code, count = FIELD_TYPES.index(kind.base.str[1:]) + 1, math.prod(kind.shape)
+            values = {"name": name, "offset": offset, "datatype": code, "count": count}
+            fields.append(self.make("sensor_msgs/PointField", **values))
+        return fields
 
 
 def body_height(person: Person) -> float:

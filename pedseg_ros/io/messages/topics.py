@@ -38,7 +38,7 @@ TOPICS = {
     # Results
     "frame/image": Topic(IMAGE, "disparity", "people", Messages.frame_image),
     "frame/camera_info": Topic(INFO, "disparity", "people", Messages.frame_info),
-    "disparity": Topic("stereo_msgs/DisparityImage", "disparity", "depth"),
+    "disparity": Topic("stereo_msgs/DisparityImage", "disparity", "depth", Messages.disparity),
     "depth": Topic(IMAGE, "disparity", "depth", Messages.depth),
     "camera_info": Topic(INFO, "disparity", "depth", Messages.frame_info),
     "ground_plane": Topic("geometry_msgs/PoseStamped", "disparity", "ground", Messages.ground),
@@ -62,6 +62,7 @@ TOPICS = {
     "/tf": Topic("tf2_msgs/TFMessage", "visualizer", depth=100),
     "/tf_static": Topic("tf2_msgs/TFMessage", "visualizer", depth=1, latched=True),
     # Internal. Each context is the one before it, with that stage's verdicts added.
+    "frame/disparity": Topic(IMAGE, "disparity"),
     "frame/context": Topic(CLOUD, "disparity"),
     "detections": Topic(CLOUD, "detector"),
     "detections/context": Topic(CLOUD, "detector"),

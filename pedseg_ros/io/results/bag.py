@@ -93,8 +93,6 @@ class ResultBag:
             for name, topic in TOPICS.items()
             if topic.build and topic.product not in outputs.withheld
         }
-        if "depth" not in outputs.withheld:
-            topics["disparity"] = build.disparity(header, frame)
         overlay = draw_overlay(
             cv2.resize(frame.image, frame.input_shape[::-1]), people, frame=frame
         )

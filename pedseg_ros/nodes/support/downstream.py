@@ -13,6 +13,8 @@ from pedseg_ros.nodes.support.synchroniser import Parts, Synchroniser
 from pedseg_ros.nodes.support.wire import Context
 from pedseg_ros.settings import Settings
 
+_DISPARITY = "frame/disparity"
+
 
 class DownstreamNode(BaseNode):
     """Calls `process` when a frame has its `CONTEXT` and all of its `needed` topics."""
@@ -27,7 +29,7 @@ class DownstreamNode(BaseNode):
 
     def needed(self, context: Context) -> list[str]:
         """The topics without which this frame cannot be processed."""
-        return [topic for topic in self.INPUTS if topic != "disparity" or context.has_disparity]
+        return [topic for topic in self.INPUTS if topic != _DISPARITY or context.has_disparity]
 
     def connect(self) -> None:
         self._synchroniser = Synchroniser(self._is_whole, self._given_up)
@@ -59,7 +61,7 @@ class DownstreamNode(BaseNode):
     def watch(self) -> None:
         for topic, source in reversed(self._sources.items()):
             silence = time.monotonic() - self._heard_at[topic]
-            if topic != "disparity" and silence > self.own.input_timeout:
+            if topic != _DISPARITY and silence > self.own.input_timeout:
                 cause = "is silent" if has_publisher(self, source) else "has no publisher"
                 # Until the first frame, the others are compiling or disparity_node logs the cause.
                 news = bool(self.diagnostics.counts["frames"]) and not self.own.played
@@ -78,7 +80,7 @@ class DownstreamNode(BaseNode):
 class StageNode(DownstreamNode):
     """Runs the stage whose settings are the section `name`, and publishes `OUTPUT`."""
 
-    INPUTS: ClassVar[tuple[str, ...]] = ("frame/image", "disparity")
+    INPUTS: ClassVar[tuple[str, ...]] = ("frame/image", _DISPARITY)
     OUTPUT: ClassVar[str]
     stage: Any
 
@@ -94,7 +96,7 @@ class StageNode(DownstreamNode):
         self.stage.settings = getattr(settings, self.name)
 
     def process(self, context: Context, parts: Parts) -> None:
-        context = context.with_images(parts["frame/image"], parts.get("disparity"))
+        context = context.with_images(parts["frame/image"], parts.get(_DISPARITY))
         frame, earlier = context.frame, len(context.frame.verdicts.problems())
         # The frame that was marked as restarted may have been lost on the way.
         if self._previous is None or frame.restarted or frame.stamp < self._previous:

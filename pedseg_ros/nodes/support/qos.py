@@ -1,6 +1,7 @@
 """Turns the table of topics into message classes, QoS profiles and subscriptions."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -15,6 +16,7 @@ OVERRIDABLE = QoSOverridingOptions(
 )
 
 
+@cache
 def message_class(kind: str) -> Any:
     """The class of a type such as `sensor_msgs/Image`."""
     package, name = kind.split("/")

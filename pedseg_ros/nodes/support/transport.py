@@ -33,15 +33,16 @@ def fitted_profile(file: str, environment: Mapping[str, str], hears_camera: bool
     root = ElementTree.parse(config_folder() / file).getroot()
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
-    (participant,), (rtps,) = root.findall("participant"), root.findall("participant/rtps")
+    (participant,), (reader,) = root.findall("participant"), root.findall("data_reader")
     (udp,) = root.findall("transport_descriptors/*[type='UDPv4']")
-    if environment.get(_CHOSEN_TRANSPORTS):
-        root.remove(participant)
     if environment.get("ROS_LOCALHOST_ONLY") == "1":
         _add(udp, "interfaceWhiteList/address").text = "127.0.0.1"
-    if hears_camera and socket_limit() >= _ENOUGH:
+    if environment.get(_CHOSEN_TRANSPORTS):
+        root.remove(participant)
+    elif hears_camera and socket_limit() >= _ENOUGH:
         _add(udp, "receiveBufferSize").text = str(min(socket_limit(), _AMPLE))
-        _add(rtps, "defaultUnicastLocatorList/locator/udpv4")
+        # Asked of the participant, it would also publish everything over both transports.
+        _add(reader, "unicastLocatorList/locator/udpv4")
     return ElementTree.tostring(root, encoding="unicode")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
+import cv2
 import numpy as np
 
 from pedseg_ros.camera.decoding import pixels
@@ -79,12 +80,26 @@ class Context:
         return cls(message.header, frame, *own)
 
     def with_images(self, image: Any, disparity: Any) -> "Context":
-        """It shares the messages' memory, and writes NaN into the disparity's."""
-        values = None
-        if self.has_disparity:
-            values = pixels(disparity.image)
-            np.putmask(values, values < disparity.min_disparity, np.nan)
+        """It shares the messages' memory."""
+        values = read_disparity(disparity, self.frame.image.shape) if self.has_disparity else None
         return replace(self, frame=replace(self.frame, image=pixels(image), disparity=values))
+
+
+def disparity_message(header: Any, disparity: np.ndarray) -> Any:
+    """An Image without the rows and columns that the matcher has doubled, from the top right."""
+    bits = disparity.view(np.uint32)  # so that unknowns are equal
+    if np.array_equal(bits[:-1:2], bits[1::2]):
+        bits = bits[::2]
+    if np.array_equal(bits[:, :0:-2], bits[:, -2::-2]):
+        bits = bits[:, ::-2][:, ::-1]
+    return MESSAGES.image(header, bits.view(np.float32))
+
+
+def read_disparity(message: Any, shape: tuple[int, ...]) -> np.ndarray:
+    values, (rows, columns) = pixels(message), shape[:2]
+    if values.shape[1] < columns:
+        values = cv2.resize(values, None, fx=2, fy=1, interpolation=cv2.INTER_NEAREST)[:, -columns:]
+    return values.repeat(2, 0)[:rows] if len(values) < rows else np.ascontiguousarray(values)
 
 
 def detections_message(header: Any, detections: Sequence[Detection]) -> Any:
