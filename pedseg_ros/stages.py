@@ -3,7 +3,7 @@
 A stage is imported only when it is built, so that a node loads no other stage's libraries.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pedseg_ros.detection.protocol import PersonDetector
 from pedseg_ros.settings import Settings
@@ -38,12 +38,17 @@ def make_detector(settings: Settings, workers: Workers) -> PersonDetector:
     from pedseg_ros.detection.verifier import VerifierModel
 
     folder = settings.runtime.models
-    forest = load_model(folder, "forest", Forest)
     if not settings.detector.verify:
-        return ForestDetector(settings.detector, forest, workers)
-    verifier = load_model(folder, "verifier", VerifierModel)
-    proposer = load_model(folder, "proposer", ProposerModel)
-    judge = load_model(folder, "judge", JudgeModel)
+        return ForestDetector(settings.detector, load_model(folder, "forest", Forest), workers)
+    kinds: dict[str, Any] = {
+        "forest": Forest,
+        "judge": JudgeModel,
+        "verifier": VerifierModel,
+        "proposer": ProposerModel,
+    }
+    forest, judge, verifier, proposer = workers.map(
+        lambda name: load_model(folder, name, kinds[name]), kinds
+    )
     return NetworkDetector(settings.detector, proposer, verifier, judge, forest, workers)
 
 

@@ -15,13 +15,11 @@ Shape = tuple[int, ...]
 def shrink(image: np.ndarray, shape: Shape) -> np.ndarray:
     """The image at a smaller `shape`, without aliasing. Only exact halving averages quickly."""
     rows, columns = shape[:2]
-    factor = 1
-    while 1.5 * factor * rows < image.shape[0]:
-        factor *= 2
-    image = cv2.resize(image, (columns * factor, rows * factor), interpolation=cv2.INTER_LINEAR)
-    while image.shape[0] > rows:
-        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return image
+    while len(image) >= 2 * rows and image.shape[1] >= 2 * columns:
+        image = cv2.resize(image, (image.shape[1] // 2, len(image) // 2))
+    if len(image) > 1.5 * rows:
+        image = cv2.resize(image, (2 * columns, 2 * rows))
+    return cv2.resize(image, (columns, rows))
 
 
 def box_scale(source: Shape, target: Shape) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,9 +32,12 @@ class VideoRecording(FileRecording):
 
     def __iter__(self) -> Iterator[Shot]:
         video, number, stamp = self._open(), 0, 0
+        decoder = ThreadPoolExecutor(1, "pedseg-decoder")  # it keeps a frame ahead
         try:
-            while (frame := video.read())[0]:
+            coming = decoder.submit(video.read)
+            while (frame := coming.result())[0]:
                 own = round(video.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
+                coming = decoder.submit(video.read)
                 if not self._timed:
                     stamp = round(number * SECOND / self.fps)
                 elif number:
@@ -41,6 +45,7 @@ class VideoRecording(FileRecording):
                 yield self._rectified(Shot(number, stamp, frame[1]))
                 number += 1
         finally:
+            decoder.shutdown()
             video.release()
         if not number:
             raise PedsegError(f"{self.path} holds no frame that can be decoded")

@@ -19,8 +19,9 @@ from pedseg_ros.errors import PedsegError
 _MOST_PIXELS = 1920 * 1080
 _MOST_WAITING = 3
 _KEY_FRAME_TIME = 2.0  # s
+# A fixed quantiser saves the third of the time that choosing one would take.
 # OpenCV converts by BT.601, which a browser does not assume of an HD video.
-_ENCODER = {"preset": "ultrafast", "crf": "26", "threads": "1", "colorspace": "smpte170m"}
+_ENCODER = {"preset": "ultrafast", "qp": "26", "threads": "1", "colorspace": "smpte170m"}
 
 
 def video_rate(fps: float) -> float:
