@@ -131,7 +131,7 @@
     # everything in every frame. (0 to 1 s)
     detector.sweep_time: 0.2
     # Known people who are verified in a video frame, the most urgent first. Their tracked contours
-    # carry the others. (0 to 500)
+    # carry the others, and settled people for 0.07 s after each look. (0 to 500)
     detector.looks: 4
     # Longest that anyone is left to their contour, whatever `looks` says. 0 verifies everyone in
     # every frame. (0 to 1 s)
@@ -143,8 +143,8 @@
     # Let the networks propose, verify and outline people. Without them, scores, boxes and maps come
     # from the forest's votes.
     detector.verify: true
-    # Doubtful proposals that are verified in a video frame, besides all likely ones. More find
-    # faint people sooner, and take longer. (1 to 500)
+    # Doubtful proposals that are verified in a video frame, besides all likely ones and one more in
+    # a crowd. More find faint people sooner, and take longer. (1 to 500)
     detector.proposals: 2
     # People in doubt whom the judge sees in a video frame. 0 switches it off, in stills too. (0 to
     # 500)

@@ -18,6 +18,7 @@ from pedseg_ros.records import Detection, Frame
 _PATIENCE = 0.25  # s for which a lost person is still looked for
 _WORTH_FOLLOWING, _SURE = 0.2, 0.75  # scores
 _SETTLED = 0.1  # s for which they must have been seen in every look
+_REST = 0.07  # s after a look, within which another adds nothing if they are settled
 _BESIDE, _RIVAL = 0.08, 0.6  # the IoU of two windows, and the share of one's height that counts
 _COMPANY_TIME = 2.0  # s for which a neighbour who is no longer seen may be there still
 _TORSO = slice(15, 55)  # rows of a figure map
@@ -107,6 +108,8 @@ class Sighting:
         unsettled = self._looked - self._since < _SETTLED - _TIME_SLACK or self._changed
         if unsettled or left or right or age > look_time - _TIME_SLACK:
             return math.inf
+        if age < _REST - _TIME_SLACK:
+            return 0.0
         doubts = (self.accompanied == frame.stamp) + (not self.is_sure)
         return age * (1 + doubts + 3 * (1 - self._likeness)) * math.sqrt(max(self.box[2:]))
 
@@ -157,7 +160,7 @@ class Memory:
             sighting.accompanied = frame.stamp
         urgencies = {sighting: sighting.urgency(frame, look_time) for sighting in self.sightings}
         count = max(looks, list(urgencies.values()).count(math.inf))
-        return sorted(self.sightings, key=lambda sighting: -urgencies[sighting])[:count]
+        return sorted(filter(urgencies.get, urgencies), key=lambda one: -urgencies[one])[:count]
 
     def opinions(self, found: Sequence[Detection]) -> list[Opinion | None]:
         """What the judge has said of each of these people."""

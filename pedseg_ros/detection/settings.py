@@ -33,8 +33,8 @@ class DetectorSettings(Section):
     )
     looks: int = setting(
         4,
-        "Known people who are verified in a video frame, the most urgent first. "
-        "Their tracked contours carry the others.",
+        "Known people who are verified in a video frame, the most urgent first. Their tracked "
+        "contours carry the others, and settled people for 0.07 s after each look.",
         "",
         (0, 500),
     )
@@ -58,8 +58,8 @@ class DetectorSettings(Section):
     )
     proposals: int = setting(
         2,
-        "Doubtful proposals that are verified in a video frame, besides all likely ones. "
-        "More find faint people sooner, and take longer.",
+        "Doubtful proposals that are verified in a video frame, besides all likely ones and one "
+        "more in a crowd. More find faint people sooner, and take longer.",
         "",
         (1, 500),
     )

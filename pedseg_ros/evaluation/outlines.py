@@ -100,7 +100,8 @@ def outline_tables(
     extrapolator = Extrapolator(settings.tracker.start_score)
     masks: dict[str, dict[int, dict[int, Runs]]] = defaultdict(dict)
     seconds, counts = dict.fromkeys(variants.rows, 0.0), Counter[str]()
-    variants.rows[next(iter(CARRIED))].warm_up()
+    for pipeline in variants.rows.values():
+        pipeline.warm_up()
     for shot in shots:
         frame, found = variants.look(shot)
         thinned = extrapolator.update(found)

@@ -34,13 +34,13 @@ class Refiner:
         self._workers = workers
 
     def warm_up(self) -> None:
-        """Compile or load every kernel, whatever the settings."""
+        """Compile or load the kernels that `update` needs. Those of the cuts take most time."""
         window, image = Box(0.0, 0.0, 48.0, 96.0), np.zeros((96, 48, 3), np.uint8)
         frame = Frame(0.0, image, Camera(96, 96, 24, 48, 0.1), np.ones(GRID, np.float32))
-        weights = Weights(*[1.0] * len(Weights._fields))
-        alternate(gather(frame, window, self._model), self._model, weights, 1)
         figure = Patch(window, np.ones(GRID, np.float32))
-        soften(*alternate(gather(frame, window, self._model, figure), self._model, weights, 1))
+        model, weights = self._model, Weights(*[1.0] * len(Weights._fields))
+        for guide in (None, figure) if self.settings.video_rounds else ():
+            soften(*alternate(gather(frame, window, model, guide), model, weights, 1))
         if detail := gather_detail(frame, figure, None, window, use_disparity=True):
             finish(detail, FineWeights(), 1)
 

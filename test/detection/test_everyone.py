@@ -75,6 +75,14 @@ def test_a_settled_person_is_carried_between_looks_and_missed_at_once():
     assert not [d for d in detector.update(empty) if d.score > 0.5]
 
 
+def test_a_faster_camera_does_not_multiply_the_looks(detector):
+    street = Street(4, frames=40, fps=50, size=(640, 360), people=0, walkers=[Walker(9, 0, vy=1.0)])
+    detector.reset()
+    found = [detector.update(Frame(view.stamp, view.left))[0] for view in street]
+    assert all(person.score > 0.5 for person in found)
+    assert 4 <= sum(person.fresh for person in found[10:]) <= 12
+
+
 def test_any_number_of_threads_gives_the_same(two_walkers):
     runs = []
     for threads in 1, 3:

@@ -1,5 +1,7 @@
 """The refinement stage as its callers see it."""
 
+import subprocess
+import sys
 from dataclasses import asdict, replace
 
 import cv2
@@ -179,6 +181,25 @@ def test_nobody(make_refiner, wall):
     refiner = make_refiner()
     refiner.warm_up()
     assert refiner.update(Frame(0, wall), []) == refiner.segment(Frame(0, wall), []) == []
+
+
+NO_LATE_KERNEL = """
+import sys
+from numba.core import dispatcher
+from pedseg_ros import Pipeline, Settings
+from pedseg_ros.simulation import Street
+views = list(Street(4, frames=4, size=(640, 360)))
+pipeline = Pipeline(views[0].camera, Settings().updated({"refiner.video_rounds": sys.argv[1]}))
+pipeline.warm_up()
+dispatcher.Dispatcher.compile = lambda kernel, _: sys.exit(f"{kernel} was not loaded")
+people = [pipeline.update(view.stamp, view.left, view.right) for view in views]
+assert any(person.mask for person in people[-1])
+"""
+
+
+@pytest.mark.parametrize("rounds", ["0", "1"])
+def test_after_the_warm_up_no_frame_waits_for_a_kernel(rounds):
+    subprocess.run([sys.executable, "-c", NO_LATE_KERNEL, rounds], check=True)
 
 
 CORNERS, SIDES = strategies.floats(-80, 80), strategies.floats(0, 4) | strategies.floats(0, 5000)

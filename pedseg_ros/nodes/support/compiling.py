@@ -1,5 +1,6 @@
 """Has a child process compile a stage's kernels, so that no node keeps the compiler's memory."""
 
+import json
 import os
 import subprocess
 import sys
@@ -35,7 +36,7 @@ def ready_stage(make: Callable[[Settings, Workers], Any], settings: Settings) ->
         with event.install_listener("numba:compile", _Refusal()):
             stage.warm_up()
     except _NotCachedError:
-        command = [sys.executable, "-m", __name__, make.__name__]
+        command = [sys.executable, "-m", __name__, make.__name__, json.dumps(settings.values())]
         with subprocess.Popen(command, stdin=subprocess.PIPE) as child:
             child.wait()
         stage.warm_up()
@@ -49,4 +50,4 @@ def _exit_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    getattr(stages, sys.argv[1])(Settings(), Workers()).warm_up()
+    getattr(stages, sys.argv[1])(Settings().updated(json.loads(sys.argv[2])), Workers()).warm_up()
