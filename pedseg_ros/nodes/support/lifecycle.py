@@ -181,6 +181,7 @@ class BaseNode(LifecycleNode):
                     event_callbacks=quiet_publisher(),
                 )
         self.load()
+        trim_heap()  # of the model files' bytes
 
     def _change_state(self, change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
         """rclpy would end the node on a transition that its state does not have."""
